@@ -1,0 +1,1 @@
+"""Learning models: fitting, comparison and recovery."""

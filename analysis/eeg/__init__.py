@@ -1,0 +1,1 @@
+"""Cleaning, epochs and evoked responses."""

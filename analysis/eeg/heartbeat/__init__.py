@@ -1,0 +1,1 @@
+"""Heartbeat-evoked potentials: as published, and controlled."""

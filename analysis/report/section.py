@@ -1,0 +1,23 @@
+"""What an analysis hands to a report."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    """One part of a report. All text is plain, and is escaped when the page is written.
+
+    The keys of ``figures`` and ``tables`` are the stems of their SVG and TSV files.
+    """
+
+    title: str
+    paragraphs: tuple[str, ...] = ()
+    figures: dict[str, Figure] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    captions: dict[str, str] = field(default_factory=dict)
+    """By the key of a figure or table."""
+    headline: str | None = None
+    """One sentence for the top of the page."""

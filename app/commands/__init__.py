@@ -1,0 +1,42 @@
+"""The command line.
+
+Each module here is one command: a function ``command``, or a Typer group ``commands``. They import
+what they need inside the function, so that ``--help`` stays quick.
+"""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from heartlock.errors import HeartlockError
+
+
+def build() -> typer.Typer:
+    """Gather the commands."""
+    app = typer.Typer(
+        help="Heart-brain experiments: run, record, monitor and analyse.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for found in pkgutil.iter_modules(__path__):
+        if found.name.startswith("_"):
+            continue
+        module = importlib.import_module(f"{__name__}.{found.name}")
+        name = found.name.rstrip("_")
+        if hasattr(module, "commands"):
+            app.add_typer(module.commands, name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+def main() -> None:
+    """Run a command, and show a fault that the user can mend without a traceback."""
+    try:
+        build()(prog_name="heartlock")
+    except HeartlockError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,16 @@
+"""``heartlock init``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study folder to make.")],
+) -> None:
+    """Make a study folder with a commented study.toml."""
+    from heartlock.study import create_study
+
+    study = create_study(folder)
+    typer.echo(f"Made {study.file}. Edit it, then run 'heartlock check' in that folder.")

@@ -1,0 +1,5 @@
+"""The error that users are meant to read."""
+
+
+class HeartlockError(Exception):
+    """Something the user can mend. The message names the cause and what to do."""

@@ -1,0 +1,1 @@
+"""A lab with no hardware: amplifier, display, participant and cohort."""

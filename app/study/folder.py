@@ -1,0 +1,63 @@
+"""Making and finding a study's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from heartlock.errors import HeartlockError
+from heartlock.settings import read_settings
+from heartlock.study.settings import StudySettings
+from heartlock.study.template import commented_toml
+
+FILE_NAME = "study.toml"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study's folder and its settings."""
+
+    folder: Path
+    settings: StudySettings
+
+    @property
+    def file(self) -> Path:
+        return self.folder / FILE_NAME
+
+    def bids(self, rehearsal: bool = False) -> Path:
+        """The dataset's root. A real study's rehearsals are kept in a dataset of their own."""
+        if rehearsal and not self.settings.rehearsal:
+            return self.folder / "rehearsal" / "bids"
+        return self.folder / "bids"
+
+
+def create_study(folder: Path, settings: StudySettings | None = None) -> Study:
+    """Write a commented ``study.toml`` into ``folder``."""
+    study = Study(folder.resolve(), settings or StudySettings())
+    if study.file.exists():
+        raise HeartlockError(f"{study.file} exists already. Edit it, or choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    study.file.write_text(commented_toml(study.settings), encoding="utf-8")
+    return study
+
+
+def find_study(start: Path = Path()) -> Study:
+    """The study that ``start`` lies in."""
+    study = _nearest(start)
+    if study is None:
+        raise HeartlockError(
+            f"There is no {FILE_NAME} in {start.resolve()} or above it. "
+            "Change into your study's folder, or make one with 'heartlock init DIR'."
+        )
+    return study
+
+
+def settings_near(path: Path) -> Study:
+    """The study that ``path`` or else the current folder lies in; with neither, the defaults."""
+    return _nearest(path) or _nearest(Path()) or Study(Path.cwd(), StudySettings())
+
+
+def _nearest(start: Path) -> Study | None:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / FILE_NAME).is_file():
+            return Study(folder, read_settings(folder / FILE_NAME, StudySettings))
+    return None

@@ -1,0 +1,1 @@
+"""The masked-coin reversal task of Correa et al. (2018)."""

@@ -1,0 +1,1 @@
+"""Go or no-go for a rig, and the measurement of its lags."""

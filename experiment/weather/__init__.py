@@ -1,0 +1,1 @@
+"""The weather-prediction task of Fouragnan et al. (2024)."""

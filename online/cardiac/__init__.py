@@ -1,0 +1,1 @@
+"""Beats, T-wave ends, quality and phase: arrays in, values out."""

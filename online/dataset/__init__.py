@@ -1,0 +1,1 @@
+"""Events and files: the journal, and BIDS writing, reading and import."""

@@ -1,0 +1,75 @@
+"""What a task declares about itself. Markers, events.tsv and its sidecar all derive from this."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Label = Annotated[str, Field(pattern=r"^[0-9A-Za-z]+$")]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][0-9A-Za-z_]*$")]
+
+
+class Record(BaseModel):
+    """A frozen value that is stored or sent as JSON."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class EventType(Record):
+    """A kind of event. The one named ``outcome`` is tagged with its cardiac phase."""
+
+    name: Name
+    code: int = Field(ge=1, le=199)
+    """The ``value`` in events.tsv, and the byte sent to a trigger port."""
+    description: str
+    hed: str = ""
+    """HED tags, of schema 8.4.0."""
+    visual: bool = True
+    """Whether it is stamped at a flip, so that the display's lag applies. A key press is not."""
+
+
+class Column(Record):
+    """A variable of a trial or of an event."""
+
+    name: Name
+    description: str
+    units: str | None = None
+    levels: dict[str, str] = {}
+    """Each value that it can take, with its meaning."""
+    hed: str | dict[str, str] | None = None
+    """Tags with a ``#`` for the value, or tags for each level."""
+
+
+class Declaration(Record):
+    """All that the recorder, the monitor and BIDS know of a task."""
+
+    name: Label
+    description: str
+    instructions: str = "n/a"
+    events: tuple[EventType, ...]
+    columns: tuple[Column, ...]
+    """A column named ``correct`` (1, 0, or empty for a miss) gives the monitor its accuracy."""
+    balance: tuple[str, ...] = ()
+    """Columns, sent with each outcome, within whose levels phase balance is judged."""
+
+
+class RunHeader(Record):
+    """One run of a task. It travels in the header of the marker stream."""
+
+    token: str
+    """Unique to the run; the marker stream's source ID."""
+    participant: Label
+    run: int = Field(ge=1)
+    task: Declaration
+    seed: int
+    planned_trials: int
+    """In the whole session, of which a resumed run is a part."""
+    planned_duration_s: float
+    rehearsal: bool
+    amplifier: bool = True
+    """False for a session of behaviour alone."""
+    settings: dict[str, Any] = {}
+    """The sections of study.toml that shaped the task."""
+    display: dict[str, Any] = {}
+    """What was measured of the screen, such as ``refresh_hz``, ``vsync`` and ``simulated``."""
+    earlier_trials: int = 0
+    """Trials finished in the session's earlier runs."""

@@ -1,0 +1,71 @@
+"""The task's view of the recorder, with no word of how the two are connected."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from heartlock.online.dataset.markers import Marker
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why the next trial must not start. The reason is written for the operator."""
+
+    reason: str
+    stop: bool = False
+    """The run must end, as when the disk is full. Otherwise it waits."""
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """The latest beats, in true time on the task's clock: the amplifier's lag is taken off."""
+
+    beats: tuple[float, ...] = ()
+    """Recent R times in order, with no gap or doubtful beat between them."""
+    last_is_early: bool = False
+    """The last of them is an early report, not yet confirmed."""
+    seen_until: float = float("-inf")
+    """How far the detector had read the ECG."""
+    display_lag_s: float = 0.0
+    """From a flip to its light, as calibrated."""
+
+
+class Link(Protocol):
+    """What a task needs of the world beyond its screen."""
+
+    def send(self, marker: Marker) -> int:
+        """Publish a marker and return its number. This never blocks, and touches no file."""
+
+    def commit(self) -> None:
+        """Put the markers sent so far on the task's own disk. Call it between trials."""
+
+    def hold(self) -> Hold | None:
+        """Whether the next trial has to wait. Quick enough to ask every frame."""
+
+    def pulse(self) -> Pulse:
+        """The latest beats. Quick enough to ask every frame."""
+
+    def phases(self) -> dict[int, str]:
+        """The measured phase of each outcome tagged so far, by marker number."""
+
+
+@dataclass
+class MemoryLink:
+    """A link to nothing, which keeps the markers: for simulated cohorts, pilots and tests."""
+
+    markers: list[Marker] = field(default_factory=list)
+
+    def send(self, marker: Marker) -> int:
+        self.markers.append(marker.model_copy(update={"number": len(self.markers)}))
+        return len(self.markers) - 1
+
+    def commit(self) -> None:
+        pass
+
+    def hold(self) -> Hold | None:
+        return None
+
+    def pulse(self) -> Pulse:
+        return Pulse()
+
+    def phases(self) -> dict[int, str]:
+        return {}

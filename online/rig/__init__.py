@@ -1,0 +1,1 @@
+"""The amplifier: its profile, its channels and its lags."""

@@ -1,0 +1,34 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from heartlock.online.streams.loopback import CONFINED, confine_to_loopback
+
+# Each test process gets an LSL session of its own, so that parallel workers never meet.
+os.environ.pop(CONFINED, None)
+confine_to_loopback()
+os.environ.pop("DISPLAY", None)
+os.environ["PSYCHOPYNOPACKAGES"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("HEARTLOCK_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("HEARTLOCK_REFERENCE_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def x_display():
+    """The name of a virtual X display, to be passed as DISPLAY to a child process."""
+    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        yield f":{server.stdout.readline().decode().strip()}"
+        server.terminate()
