@@ -1,0 +1,181 @@
+"""Tests across participants, each with its effect size and confidence interval.
+
+Participants with a missing value are left out. With too few left, or with no spread between
+them, a result holds NaN in place of each statistic, and its ``tested`` is false.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from heartlock.arrays import Floats
+
+ALPHA = 0.05
+FEWEST_FOR_T = 3
+FEWEST_FOR_CORRELATION = 5
+
+
+@dataclass(frozen=True)
+class TTest:
+    """A two-sided one-sample t-test. ``str`` gives it as a paper would."""
+
+    n: int
+    mean: float = np.nan
+    sem: float = np.nan
+    ci_low: float = np.nan
+    """The 95% confidence interval of the mean."""
+    ci_high: float = np.nan
+    t: float = np.nan
+    p: float = np.nan
+    cohens_d: float = np.nan
+    normality_p: float = np.nan
+    """Shapiro and Wilk's test; a small value speaks against a normal distribution."""
+    wilcoxon_p: float = np.nan
+    """The signed-rank test, which does not assume one."""
+
+    @property
+    def tested(self) -> bool:
+        return bool(np.isfinite(self.p))
+
+    def __str__(self) -> str:
+        if not self.tested:
+            return _untested(self.n, FEWEST_FOR_T)
+        text = (
+            f"mean {self.mean:.3g}, 95% CI {self.ci_low:.3g} to {self.ci_high:.3g}, "
+            f"t({self.n - 1}) = {self.t:.2f}, {format_p(self.p)}, d = {self.cohens_d:.2f}"
+        )
+        if self.normality_p < ALPHA:
+            text += f"; not normally distributed, signed-rank {format_p(self.wilcoxon_p)}"
+        return text
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """A correlation, with Fisher's 95% confidence interval. ``str`` gives it as a paper would."""
+
+    n: int
+    r: float = np.nan
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    p: float = np.nan
+
+    @property
+    def tested(self) -> bool:
+        return bool(np.isfinite(self.p))
+
+    def __str__(self) -> str:
+        if not self.tested:
+            return _untested(self.n, FEWEST_FOR_CORRELATION)
+        return (
+            f"r({self.n - 2}) = {self.r:.2f}, 95% CI {self.ci_low:.2f} to {self.ci_high:.2f}, "
+            f"{format_p(self.p)}"
+        )
+
+
+def t_test(values: ArrayLike, against: float = 0.0) -> TTest:
+    """Test whether the mean of one value a participant differs from ``against``."""
+    (sample,) = _complete(values)
+    n = len(sample)
+    if n < FEWEST_FOR_T or not _varies(sample):
+        return TTest(n, float(sample.mean()) if n else np.nan)
+    result = stats.ttest_1samp(sample, against)
+    low, high = result.confidence_interval(1 - ALPHA)
+    return TTest(
+        n=n,
+        mean=float(sample.mean()),
+        sem=float(stats.sem(sample)),
+        ci_low=float(low),
+        ci_high=float(high),
+        t=float(result.statistic),
+        p=float(result.pvalue),
+        cohens_d=float(result.statistic / np.sqrt(n)),
+        normality_p=float(stats.shapiro(stats.zscore(sample)).pvalue),
+        wilcoxon_p=_signed_rank_p(sample - against),
+    )
+
+
+def paired_t_test(first: ArrayLike, second: ArrayLike) -> TTest:
+    """Test ``first - second`` within participants. The effect size is d_z."""
+    return t_test(np.asarray(first, float) - np.asarray(second, float))
+
+
+def pearson(x: ArrayLike, y: ArrayLike) -> Correlation:
+    """Pearson's correlation."""
+    x, y = _complete(x, y)
+    if len(x) < FEWEST_FOR_CORRELATION or not (_varies(x) and _varies(y)):
+        return Correlation(len(x))
+    result = stats.pearsonr(x, y)
+    low, high = result.confidence_interval(1 - ALPHA)
+    return Correlation(
+        len(x), float(result.statistic), float(low), float(high), float(result.pvalue)
+    )
+
+
+def spearman(x: ArrayLike, y: ArrayLike) -> Correlation:
+    """Spearman's rank correlation."""
+    return pearson(*(stats.rankdata(values) for values in _complete(x, y)))
+
+
+def bend_correlation(x: ArrayLike, y: ArrayLike, bend: float = 0.2) -> Correlation:
+    """Wilcox's (1994) percentage-bend correlation, which outliers move little."""
+    x, y = _complete(x, y)
+    if len(x) < FEWEST_FOR_CORRELATION:
+        return Correlation(len(x))
+    # Bent scores sum to about zero, so Pearson's formula and its t-test are Wilcox's.
+    return pearson(_bent(x, bend), _bent(y, bend))
+
+
+def holm(p: ArrayLike) -> Floats:
+    """Holm's adjusted p-values. A NaN stays NaN, and does not count as a test."""
+    raw = np.asarray(p, float)
+    order = np.argsort(raw)[: np.isfinite(raw).sum()]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def results_table(results: Mapping[str, TTest] | Mapping[str, Correlation]) -> pd.DataFrame:
+    """One row a result, named in the column ``test``."""
+    return pd.DataFrame([{"test": name, **asdict(result)} for name, result in results.items()])
+
+
+def format_p(p: float) -> str:
+    """``p = 0.032``, or ``p < 0.001``."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def _complete(*columns: ArrayLike) -> Floats:
+    table = np.array(columns, float)
+    return table[:, np.isfinite(table).all(axis=0)]
+
+
+def _varies(values: Floats) -> bool:
+    """Whether the spread is more than rounding error."""
+    return bool(np.ptp(values) > 1e-12 * np.abs(values).max())
+
+
+def _signed_rank_p(differences: Floats) -> float:
+    # Left to choose, SciPy takes seconds to enumerate small samples that have ties.
+    untied = differences.all() and len(np.unique(np.abs(differences))) == len(differences)
+    method = "exact" if untied and len(differences) <= 50 else "approx"
+    return float(stats.wilcoxon(differences, method=method).pvalue)
+
+
+def _bent(values: Floats, bend: float) -> Floats:
+    deviations = values - np.median(values)
+    scale = np.sort(np.abs(deviations))[int((1 - bend) * len(values)) - 1]
+    if scale == 0:
+        return np.zeros(len(values))
+    inside = np.abs(deviations) <= scale
+    centre = (values[inside].sum() + scale * np.sign(deviations[~inside]).sum()) / inside.sum()
+    return np.asarray(np.clip((values - centre) / scale, -1, 1))
+
+
+def _untested(n: int, fewest: int) -> str:
+    if n < fewest:
+        return f"not tested, as that needs {fewest} participants and has {n}"
+    return "not tested, as the values do not vary"
