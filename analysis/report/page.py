@@ -1,0 +1,158 @@
+"""Sections as one HTML page that needs no network, with their SVG and TSV files beside it."""
+
+import base64
+import io
+import math
+import numbers
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.tables import with_index, write_table
+
+OPEN_ROWS = 24
+SHOWN_ROWS = 200
+P_COLUMN = re.compile(r"^p$|^p_|_p$")
+
+
+def write_page(
+    path: Path,
+    title: str,
+    sections: Iterable[Section],
+    *,
+    notices: Sequence[str] = (),
+    facts: Mapping[str, str] | None = None,
+    links: Mapping[str, str] | None = None,
+    compact: bool = False,
+) -> Path:
+    """Write a report.
+
+    The page holds its own figures. For ``X_report.html`` they are also saved as
+    ``figures/X_KEY.svg``, and the tables as ``tables/X_KEY.tsv``.
+
+    Parameters
+    ----------
+    notices
+        Warnings to stand above everything else.
+    facts
+        Headline figures, by their label.
+    links
+        Relative addresses of other pages, by their label.
+    compact
+        Two columns and no contents, for a summary that fits one page.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = path.stem.removesuffix("report").rstrip("_")
+    used: set[str] = set()
+
+    def file_for(folder: str, key: str, suffix: str) -> str:
+        stem = re.sub(r"[^\w.-]+", "-", f"{prefix}_{key}" if prefix else key, flags=re.ASCII)
+        while f"{stem}{suffix}".lower() in used:
+            stem += "-again"
+        used.add(f"{stem}{suffix}".lower())
+        return f"{folder}/{stem}{suffix}"
+
+    parts = [
+        {
+            "section": section,
+            "figures": [
+                _figure(figure, path.parent, file_for("figures", key, ".svg"))
+                | {"caption": section.captions.get(key, "")}
+                for key, figure in section.figures.items()
+            ],
+            "tables": [
+                _table(table, path.parent, file_for("tables", key, ".tsv"))
+                | {"caption": section.captions.get(key, "")}
+                for key, table in section.tables.items()
+            ],
+        }
+        for section in sections
+    ]
+    page = _template().render(
+        title=title,
+        parts=parts,
+        notices=notices,
+        facts=facts or {},
+        links=links or {},
+        compact=compact,
+        version=metadata.version("heartlock"),
+    )
+    path.write_text(page, encoding="utf-8")
+    return path
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    return jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
+
+
+def _figure(figure: Figure, folder: Path, file: str) -> dict[str, Any]:
+    _keep_text_plain(figure)
+    svg = io.BytesIO()
+    # Text stays editable, and is drawn with the reader's fonts, which cover more scripts than ours.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "heartlock"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
+    (folder / file).parent.mkdir(exist_ok=True)
+    (folder / file).write_bytes(svg.getvalue())
+    return {"file": file, "data": base64.b64encode(svg.getvalue()).decode()}
+
+
+def _keep_text_plain(figure: Figure) -> None:
+    """Stop a label such as "$1 or $2" from being set as mathematics, which only log ticks need."""
+    log_axes = [
+        axis
+        for panel in figure.axes
+        for axis in (panel.xaxis, panel.yaxis)
+        if axis.get_scale() in ("log", "symlog", "logit")
+    ]
+    powers = {label for axis in log_axes for label in axis.get_ticklabels(which="both")}
+    for text in figure.findobj(Text):
+        text.set_parse_math(text in powers)
+
+
+def _table(table: pd.DataFrame, folder: Path, file: str) -> dict[str, Any]:
+    write_table(folder / file, table)
+    shown = with_index(table).head(SHOWN_ROWS)
+    names = [str(name) for name in shown.columns]
+    return {
+        "file": file,
+        "columns": [name.replace("_", " ") for name in names],
+        "numeric": [pd.api.types.is_numeric_dtype(dtype) for dtype in shown.dtypes],
+        "rows": [
+            [_cell(value, name) for value, name in zip(row, names, strict=True)]
+            for row in shown.itertuples(index=False)
+        ],
+        "length": len(table),
+        "folded": len(table) > OPEN_ROWS,
+    }
+
+
+def _cell(value: Any, column: str) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "n/a"
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if isinstance(value, numbers.Integral) or not isinstance(value, numbers.Real):
+        return str(value)
+    number = float(value)
+    if P_COLUMN.search(column) and 0 <= number <= 1:
+        return "< 0.001" if number < 0.001 else f"{number:.3f}"
+    if math.isfinite(number) and abs(number) >= 100:
+        return f"{number:.0f}" if number.is_integer() else f"{number:.1f}"
+    return f"{number:.3g}"
