@@ -1,7 +1,20 @@
 """The settings in the [stimuli] section of study.toml."""
 
-from heartlock.settings import Settings
+from pydantic import Field
+
+from heartlock.settings import OURS, Settings
+
+# The pixel values, of 255, behind the pictures. Matching holds only on these.
+GREY = 128
+BLACK = 0
 
 
 class StimuliSettings(Settings):
-    """The pictures."""
+    """The pictures. 'heartlock stimuli' shows them, and brings in your own."""
+
+    gamma: float = Field(2.2, ge=1, le=3, json_schema_extra=OURS)
+    """The screen's light goes as pixel value to this power. Pictures are matched in light: use
+    a photometer's figure if you have one, or 1 for a linearised screen."""
+    cue_contrast: float = Field(0.35, ge=0.1, le=0.45, json_schema_extra=OURS)
+    """The RMS contrast of every face and house: the SD of its luminance over the mean, which is
+    that of the grey background."""

@@ -1,0 +1,1 @@
+"""The pictures that come with heartlock, drawn by code."""
