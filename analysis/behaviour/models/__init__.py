@@ -1,0 +1,1 @@
+"""Learning models, each written once: for simulating, for fitting and for regressors."""
