@@ -4,7 +4,6 @@ Both are functions of the sample number, so any stretch can be had in any order.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 from scipy import fft
@@ -78,7 +77,7 @@ class Noise:
         self._frames = max(1, _PAGE_VALUES // (hop * max(len(mixing), 4)))
         # The squares of overlapping sine windows sum to 1, which keeps the variance steady.
         self._window = np.sin(np.pi * (np.arange(2 * hop) + 0.5) / (2 * hop)).astype(np.float32)
-        self._page = lru_cache(maxsize=2)(self._draw_page)
+        self._recent: dict[int, Singles] = {}
 
     def read(self, start: int, stop: int) -> Singles:
         """Channels by samples."""
@@ -89,6 +88,12 @@ class Noise:
             low, high = max(start, first), min(stop, first + page.shape[1])
             out[:, low - start : high - start] += page[:, low - first : high - first]
         return out
+
+    def _page(self, number: int) -> Singles:
+        if number not in self._recent:
+            self._recent = {n: page for n, page in self._recent.items() if n == number - 1}
+            self._recent[number] = self._draw_page(number)
+        return self._recent[number]
 
     def _draw_page(self, number: int) -> Singles:
         rng = np.random.Generator(np.random.SFC64([self._seed, number]))
