@@ -103,7 +103,16 @@ class TrialReport(Record):
     values: Values
 
 
-Report = RunReport | Status | Trace | BeatReport | TagReport | TrialReport
+class NoteReport(Record):
+    """An operator's note, once it is on disk."""
+
+    kind: Literal["note"] = "note"
+    time: float
+    text: str
+    trial_index: int | None = None
+
+
+Report = RunReport | Status | Trace | BeatReport | TagReport | TrialReport | NoteReport
 REPORT: TypeAdapter[Report] = TypeAdapter(Annotated[Report, Field(discriminator="kind")])
 
 

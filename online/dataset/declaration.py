@@ -71,5 +71,9 @@ class RunHeader(Record):
     """The sections of study.toml that shaped the task."""
     display: dict[str, Any] = {}
     """What was measured of the screen, such as ``refresh_hz``, ``vsync`` and ``simulated``."""
+    head_cm: float | None = None
+    """The participant's head circumference."""
+    check_only: bool = False
+    """A test of the markers' path, of which nothing is kept."""
     earlier_trials: int = 0
     """Trials finished in the session's earlier runs."""

@@ -18,3 +18,10 @@ class DatasetSettings(Settings):
     """The department."""
     address: str = "n/a"
     """The institution's address."""
+
+
+# No person makes a demo's or a simulated cohort's data, so the credit says what does.
+SIMULATED_DATASET = DatasetSettings(
+    name="A simulated heartlock study",
+    authors=("heartlock's simulated amplifier", "heartlock's simulated participant"),
+)

@@ -1,0 +1,61 @@
+"""A run's BrainVision files and their sidecars.
+
+mne-bids and pybv hold a whole recording in memory. So they are given its first instant, from which
+they write the header, the channels and the sidecar, and the samples are streamed in afterwards.
+"""
+
+import os
+import warnings
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+import pybv
+from mne_bids import BIDSPath, write_raw_bids
+
+from heartlock.online.dataset.signal import Signal
+from heartlock.online.rig.channels import VOLTAGES
+
+
+def write_brainvision(path: BIDSPath, signal: Signal) -> int:
+    """Write ``signal`` into an empty dataset, and return the number of samples."""
+    scratch = Path(path.root) / "first-instant"
+    with warnings.catch_warnings():
+        # These are about the stand-in: its length, its lack of events, its channels' units.
+        warnings.simplefilter("ignore")
+        pybv.write_brainvision(
+            data=np.zeros((len(signal.names), 2)),
+            sfreq=signal.sfreq,
+            ch_names=list(signal.names),
+            fname_base="signal",
+            folder_out=scratch,
+            resolution=1,
+            unit=["µV" if kind in VOLTAGES else "n/a" for kind in signal.types],
+            fmt="binary_float32",
+        )
+        raw = mne.io.read_raw_brainvision(scratch / "signal.vhdr", eog=(), verbose="error")
+        raw.set_channel_types(dict(zip(signal.names, signal.types, strict=True)), verbose="error")
+        raw.info["bads"] = list(signal.bads)
+        raw.info["line_freq"] = signal.line_hz
+        written = write_raw_bids(raw, path, readme=False, verbose="error")
+    samples = 0
+    with written.fpath.with_suffix(".eeg").open("wb") as file:
+        for block in signal.blocks():
+            file.write(np.ascontiguousarray(block, dtype="<f4").data)
+            samples += len(block)
+        file.flush()
+        os.fsync(file.fileno())
+    return samples
+
+
+def append_markers(vmrk: Path, events: pd.DataFrame, sfreq: float, samples: int) -> None:
+    """Repeat the events in the marker file, for programs that do not read BIDS."""
+    inside = events[events["sample"].between(0, samples - 1)]
+    first = vmrk.read_text(encoding="utf-8").count("\nMk") + 1
+    with vmrk.open("a", encoding="utf-8") as file:
+        for number, event in enumerate(inside.itertuples(), first):
+            kind, length = f"Stimulus,S{event.value:3.0f}", 1
+            if event.trial_type.startswith("BAD"):
+                kind, length = "Bad Interval,UserDefined", max(1, round(event.duration * sfreq))
+            file.write(f"Mk{number}={kind},{event.sample + 1:.0f},{length},0\n")

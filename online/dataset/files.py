@@ -1,0 +1,51 @@
+"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+# The recorder writes through this module, and must start without waiting for pandas.
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace ``path`` in one step, once ``content`` is on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8-sig"))
+    return content
+
+
+def write_tsv(path: Path, table: "pd.DataFrame") -> None:
+    """Write a table as BIDS wants it: ``n/a`` for what is missing, and a line to a row."""
+    table = table.replace(r"[\t\r\n]+", " ", regex=True).replace("", None).convert_dtypes()
+    write_whole(path, table.to_csv(sep="\t", index=False, na_rep="n/a", lineterminator="\n"))
+
+
+def read_tsv(path: Path, **options: Any) -> "pd.DataFrame":
+    """Read a BIDS table. Only ``n/a`` and an empty cell are missing: "None" and "NA" are text."""
+    import pandas as pd
+
+    return pd.read_csv(
+        path,
+        sep="\t",
+        keep_default_na=False,
+        na_values=["n/a", ""],
+        float_precision="round_trip",
+        low_memory=False,
+        **options,
+    )

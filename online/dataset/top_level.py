@@ -1,0 +1,84 @@
+"""The files that all of a dataset's runs share. A lab's own edits to them are kept."""
+
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+from filelock import BaseFileLock, FileLock
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.description import DatasetSettings
+from heartlock.online.dataset.files import read_json, read_tsv, write_json, write_tsv, write_whole
+
+SIMULATED = "simulated"
+README = """\
+{name}
+
+Written by heartlock. Each run has its events, with every trial variable, in events.tsv. Outcomes
+carry the cardiac phase that was known while recording; derivatives/heartlock has the phase found
+offline. sourcedata/ holds each recording as it arrived, and 'heartlock recover' rebuilds the rest
+from it.
+"""
+REHEARSAL = "\nTHESE DATA ARE SIMULATED, OR FROM A REHEARSAL. They are no part of a real study.\n"
+
+
+def locked(root: Path) -> BaseFileLock:
+    """The lock to hold while changing a shared file."""
+    return FileLock(root / ".lock")
+
+
+def claim(root: Path, dataset: DatasetSettings, rehearsal: bool) -> None:
+    """Start the dataset if it is new, and refuse to mix rehearsals with real data."""
+    root.mkdir(parents=True, exist_ok=True)
+    path = root / "dataset_description.json"
+    with locked(root):
+        if path.exists():
+            described = read_json(path)
+            if (SIMULATED in described.get("Keywords", ())) != rehearsal:
+                holds, this = ("real", "a rehearsal") if rehearsal else ("rehearsal", "real")
+                raise HeartlockError(
+                    f"{root} holds {holds} data, and this run is {this}. The two never mix: "
+                    "use another study folder."
+                )
+            # What study.toml has learnt since fills what was unknown, and replaces nothing.
+            given = {"Authors": list(dataset.authors), "License": dataset.license}
+            learnt = {k: v for k, v in given.items() if described.get(k) in ([], "n/a")}
+            if described | learnt != described:
+                write_json(path, described | learnt)
+            return
+        if not any(root.glob("README*")):
+            readme = README.format(name=dataset.name) + REHEARSAL * rehearsal
+            write_whole(root / "README", readme)
+        write_json(
+            path,
+            {
+                "Name": dataset.name,
+                "BIDSVersion": "1.11.0",
+                "HEDVersion": "8.4.0",
+                "DatasetType": "raw",
+                "License": dataset.license,
+                "Authors": dataset.authors,
+                "Keywords": ["ECG", "cardiac phase", *[SIMULATED] * rehearsal],
+                "GeneratedBy": [{"Name": "heartlock", "Version": version("heartlock")}],
+                "SourceDatasets": [],
+            },
+        )
+
+
+def list_run(root: Path, participant: str, file_name: str, started: datetime | None) -> None:
+    """Enter a run in its participant's scans, and the participant in the dataset's table."""
+    subject = f"sub-{participant}"
+    scan = {"filename": file_name, "acq_time": started and f"{started:%Y-%m-%dT%H:%M:%S}Z"}
+    with locked(root):
+        _add_row(root / "participants.tsv", {"participant_id": subject})
+        _add_row(root / subject / f"{subject}_scans.tsv", scan)
+
+
+def _add_row(path: Path, row: dict[str, str | None]) -> None:
+    key = next(iter(row))
+    table = read_tsv(path, dtype=str) if path.exists() else pd.DataFrame(columns=list(row))
+    if key not in table:
+        raise HeartlockError(f"{path} has no column {key}. Save it with tabs between its columns.")
+    if row[key] not in set(table[key]):
+        write_tsv(path, pd.concat([table.dropna(how="all"), pd.DataFrame([row])]).sort_values(key))

@@ -1,0 +1,48 @@
+"""A stream as it describes itself, and as a profile reads it."""
+
+from typing import Literal
+
+from heartlock.online.dataset.declaration import Record
+
+ChannelType = Literal["eeg", "ecg", "eog", "emg", "stim", "misc"]
+VOLTAGES = frozenset({"eeg", "ecg", "eog", "emg"})
+
+
+class SentChannel(Record):
+    """A channel's metadata, as sent. Any of it may be empty."""
+
+    label: str = ""
+    type: str = ""
+    unit: str = ""
+
+
+class StreamDescription(Record):
+    """What is kept of an LSL header. It leaves out the host's name and the source ID."""
+
+    name: str
+    sfreq: float
+    dtype: str
+    channels: tuple[SentChannel, ...]
+    compensated_lag_s: float = 0.0
+    """The connector has taken this off its stamps already, so it is stored and never applied."""
+    simulated: bool = False
+    head_cm: float | None = None
+    """The circumference of a simulated head."""
+
+
+class Layout(Record):
+    """A stream's channels, by position."""
+
+    stream: StreamDescription
+    names: tuple[str, ...]
+    types: tuple[ChannelType, ...]
+    scales: tuple[float, ...]
+    """To microvolts; 1 for a channel that is no voltage."""
+    ecg: tuple[str, ...]
+    """The ECG lead: one channel, or the first less the second. Empty if there is none."""
+
+    def positions_of(self, other: "Layout") -> list[int] | None:
+        """Where ``other``'s channels lie in this one; None if one is missing or rates differ."""
+        if self.stream.sfreq != other.stream.sfreq or not set(other.names) <= set(self.names):
+            return None
+        return [self.names.index(name) for name in other.names]

@@ -1,0 +1,42 @@
+"""Finding streams, and making our own."""
+
+import pylsl
+
+MARKERS = "heartlock-markers"
+REPORTS = "heartlock-reports"
+CONTROL = "heartlock-control"
+
+# A shorter search misses outlets, and so could miss that two share a name.
+SEARCH_S = 1.0
+
+
+class Finder:
+    """Keeps looking for streams in the background."""
+
+    def __init__(self, name: str | None = None) -> None:
+        query = {"prop": "name", "value": name} if name else {}
+        self._resolver = pylsl.ContinuousResolver(**query, forget_after=2.5)
+        self._since = pylsl.local_clock()
+        self._gone: dict[str, float] = {}
+
+    @property
+    def has_searched(self) -> bool:
+        return bool(pylsl.local_clock() - self._since > SEARCH_S)
+
+    def streams(self) -> list[pylsl.StreamInfo]:
+        """The streams that answer now."""
+        now = pylsl.local_clock()
+        self._gone = {uid: until for uid, until in self._gone.items() if until > now}
+        return [found for found in self._resolver.results() if found.uid() not in self._gone]
+
+    def forget(self, uid: str) -> None:
+        """Pass over a lost stream until the resolver, too, would have noticed."""
+        self._gone[uid] = pylsl.local_clock() + 3.0
+
+
+def text_outlet(name: str, kind: str, source_id: str, **header: str) -> pylsl.StreamOutlet:
+    """An outlet of strings, with ``header`` in its metadata."""
+    info = pylsl.StreamInfo(name, kind, 1, pylsl.IRREGULAR_RATE, "string", source_id)
+    for key, value in header.items():
+        info.desc().append_child_value(key, value)
+    return pylsl.StreamOutlet(info)

@@ -1,0 +1,80 @@
+"""A connection to one stream that never blocks its owner."""
+
+import threading
+from typing import Any
+
+import numpy as np
+import pylsl
+from numpy.typing import NDArray
+from pylsl.util import LostError
+from pylsl.util import TimeoutError as LslTimeoutError
+
+from heartlock.arrays import Floats
+
+CONNECT_S = 10.0
+NOTHING: tuple[NDArray[Any], Floats] = (np.empty((0, 0)), np.empty(0))
+
+
+class Inlet:
+    """Connects in the background, and gives samples with their raw stamps.
+
+    liblsl can reconnect by itself, but then it hides that samples were lost and that the channels
+    may have changed. So here a lost stream stays ``lost``, and its owner makes a new inlet.
+    """
+
+    def __init__(self, found: pylsl.StreamInfo, buffer_s: int = 360) -> None:
+        self.uid: str = found.uid()
+        self.name: str = found.name()
+        self.lost = False
+        self.info: pylsl.StreamInfo | None = None
+        """The full header; None until connected."""
+        self._inlet = pylsl.StreamInlet(found, buffer_s, recover=False, as_numpy=True)
+        self._at_most = max(256, round(found.nominal_srate()))
+        self._offset = (0.0, 0.0)
+        threading.Thread(target=self._connect, daemon=True).start()
+
+    def _connect(self) -> None:
+        try:
+            info = self._inlet.info(CONNECT_S)
+            self._inlet.open_stream(CONNECT_S)
+            self._measure(CONNECT_S)
+            self.info = info
+        except (LostError, LslTimeoutError):
+            self.lost = True
+
+    def _measure(self, timeout_s: float) -> None:
+        offset, remote_time, _ = self._inlet.time_correction_ex(timeout_s)
+        self._offset = (remote_time, offset)
+
+    def pull(self, wait_s: float = 0.0) -> tuple[NDArray[Any], Floats]:
+        """What has arrived, as (samples, channels), waiting up to ``wait_s`` for the first."""
+        if self.info is not None and not self.lost:
+            try:
+                at_least = 1 if wait_s else None
+                samples, stamps = self._inlet.pull_chunk(wait_s, self._at_most, None, at_least)
+                return samples, stamps
+            except LostError:
+                self.lost = True
+        return NOTHING
+
+    def texts(self) -> list[tuple[bytes, float]]:
+        """All the messages that have arrived on a stream of strings, each with its stamp."""
+        messages: list[tuple[bytes, float]] = []
+        while True:
+            samples, stamps = self.pull()
+            for sample, stamp in zip(samples, stamps.tolist(), strict=True):
+                parts = (v if isinstance(v, bytes) else str(v).encode() for v in sample)
+                messages.append((b" ".join(parts), stamp))
+            if len(stamps) < self._at_most:
+                return messages
+
+    def offset(self) -> tuple[float, float]:
+        """The sender's time at the latest clock measurement, and what to add to make it ours."""
+        if self.info is not None and not self.lost:
+            try:
+                self._measure(0.0)
+            except LslTimeoutError:
+                pass
+            except LostError:
+                self.lost = True
+        return self._offset
