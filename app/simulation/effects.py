@@ -46,9 +46,9 @@ class Effects(Settings):
     """A broad positivity before a switch of choice, against a repeat."""
     switch_masked: Microvolts = 2.5
     """The same, for masked coins."""
-    hep_surprise: Microvolts = 2.0
+    hep_surprise: Microvolts = 5.0
     """The first beat's response, per unit of the outcome's absolute prediction error."""
-    hep_phase: Microvolts = 0.2
+    hep_phase: Microvolts = 0.45
     """The same component: after an outcome at diastole, minus after one at systole."""
     hep_valence: Microvolts = 0.2
     """The response to each beat within 4 s of an outcome: no reward minus reward."""
@@ -73,6 +73,11 @@ class Effects(Settings):
     def null(cls, **sizes: Any) -> Self:
         """No difference between any conditions, except as given. Plain responses stay."""
         return cls(**{**_NULL, **sizes})
+
+    def in_task(self, task: str) -> Self:
+        """The coin study had no ECG, so there the heartbeat's contrasts are 0 unless given."""
+        unset = {"hep_surprise", "hep_phase", "hep_valence"} - self.model_fields_set
+        return self.model_copy(update=dict.fromkeys(unset, 0.0)) if task == "coins" else self
 
 
 _CONTRASTS = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from heartlock.arrays import Floats
 from heartlock.simulation.effects import Effects
-from heartlock.simulation.head import Head, site, unit
+from heartlock.simulation.head import Head, site
 from heartlock.simulation.waves import bumps
 
 # Where each response is centred, when it peaks, and its standard deviation in time, in seconds.
@@ -25,6 +25,8 @@ SHAPES = {
     "hep_surprise": ("CPz", 0.2, 0.045),
     "hep_valence": ("FCz", 0.225, 0.035),
 }
+# In radii of the head. A shallow source has a tight map.
+_DEPTHS = {"face": 0.4, "house": 0.4, "hep_surprise": 0.35}
 _FEEDBACK_S = 4.0
 # Standard deviations between people: radians on the scalp, log latency, and size over its mean.
 _PLACE, _TIME, _SIZE = 0.13, 0.04, 0.35
@@ -60,7 +62,8 @@ def plant(
     spread = effects.variability
     own = {}
     for name, (where, latency_s, width_s) in SHAPES.items():
-        topography = head.focus(unit(site(where) + rng.normal(0, _PLACE * spread, 3)))
+        centre = site(where) + rng.normal(0, _PLACE * spread, 3)
+        topography = head.focus(centre, _DEPTHS.get(name, 0.55))
         delay = rng.lognormal(0, _TIME * spread)
         gain = rng.lognormal(-((_SIZE * spread) ** 2) / 2, _SIZE * spread)
         own[name] = (where, latency_s * delay, width_s, gain, topography)
