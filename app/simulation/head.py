@@ -19,6 +19,8 @@ CAP = (
     *("TP7", "TP8", "Fpz", "POz", "AFz", "Iz", "P9", "P10"),
 )
 EOG = ("VEOG", "HEOG")
+# Of the sphere on which MNE puts the electrodes, whose radius is 9.5 cm.
+CIRCUMFERENCE_CM = 59.7
 
 # x is to the right, y to the nose and z up; the ears are on the equator.
 _RIGHT_MASTOID = (0.92, -0.3, -0.25)
