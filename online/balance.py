@@ -25,7 +25,7 @@ OVERALL_ALPHA = 0.03
 CONDITIONS_ALPHA = 0.015  # Shared among all the levels of all the conditions.
 FEWEST_SHARERS = 8  # So that the first levels to appear do not spend the share of later ones.
 AIM_SLACK = 0.05  # The share of aimed outcomes that may miss with no alarm.
-PRIOR_OUTCOMES = 50  # How many outcomes the expectation counts for in a projection.
+PRIOR_OUTCOMES = 50  # How many outcomes the prior counts for in a projection.
 
 
 def systolic_chance(rr_s: float, systole_s: float) -> float:
@@ -99,15 +99,13 @@ class Tally:
         high = bisect_left(range(self.n + 1), True, middle, key=lambda k: self._log_ratio(k) >= bar)
         return low / self.n, (high - 1) / self.n
 
-    def projected(self, more: float, next_chance: float | None = None) -> tuple[int, int]:
-        """The likely systolic and diastolic counts after ``more`` outcomes.
+    def likely_share(self, prior: float) -> float:
+        """The share to project by: the share so far, drawn to ``prior`` while it rests on few."""
+        return (self.systole + PRIOR_OUTCOMES * prior) / (self.n + PRIOR_OUTCOMES)
 
-        They are taken to fall at the share so far, drawn towards the expectation while that rests
-        on few. ``next_chance`` stands in for the expectation of a tally that is still empty.
-        """
-        expected = self.expected_share if self.n else (next_chance or 0.0)
-        share = (self.systole + PRIOR_OUTCOMES * expected) / (self.n + PRIOR_OUTCOMES)
-        systole = round(more * share)
+    def projected(self, more: float, prior: float) -> tuple[int, int]:
+        """The likely systolic and diastolic counts after ``more`` outcomes."""
+        systole = round(more * self.likely_share(prior))
         return self.systole + systole, self.diastole + round(more) - systole
 
     def _log_ratio(self, systole: int) -> float:

@@ -1,0 +1,27 @@
+"""``heartlock monitor``."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from heartlock.errors import HeartlockError
+
+
+def command(
+    screen: Annotated[int, typer.Option(min=0, help="The screen to open on, from 0.")] = 0,
+) -> None:
+    """Watch the session that is being recorded. Closing this window changes nothing."""
+    # Qt would abort the process, with a message about plugins.
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        raise HeartlockError("The monitor needs a display, and DISPLAY is not set.")
+    try:
+        from heartlock.online.monitor.views.window import show_monitor
+        from heartlock.online.streams.watch import Watch
+    except ImportError as error:
+        raise HeartlockError(
+            f"The monitor cannot start ({error}). Install heartlock with its 'lab' extra."
+        ) from None
+    show_monitor(Watch(), screen)

@@ -1,0 +1,124 @@
+"""What the operator must be told, worst first."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from heartlock.online.monitor.rows import Row
+from heartlock.online.monitor.state import State
+
+MISSES_IN_A_ROW = 5
+SEARCH_S = 10.0
+FINISHING_S = 120.0
+
+
+class Level(IntEnum):
+    """How much something matters. Each has a shape of its own as well as a colour."""
+
+    PLAIN = 0
+    GOOD = 1
+    WARNING = 2
+    ALARM = 3
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A sentence for the operator. The key stays the same while the figures in it change."""
+
+    key: str
+    level: Level
+    text: str
+    lasting: bool = False
+    """It may hold for the rest of the session whatever is done, so it can be acknowledged."""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.level == Level.ALARM or self.lasting
+
+
+def notices(state: State, rows: list[Row]) -> list[Notice]:
+    """The faults that hold now, and then what the recorder is doing if that needs saying."""
+    acknowledged = state.session.acknowledged if state.session else set()
+    # A bar that stayed red for an hour would hide the next alarm.
+    faults = [
+        replace(fault, level=Level.WARNING) if fault.key in acknowledged else fault
+        for fault in _recorder_faults(state) + _session_faults(state, rows)
+    ]
+    doing = _activity(state)
+    if doing and not (faults and doing.level == Level.GOOD and not state.finished):
+        faults.append(doing)
+    return sorted(faults, key=lambda notice: -notice.level)
+
+
+def _recorder_faults(state: State) -> list[Notice]:
+    status = state.status
+    if status is None:
+        return []
+    overdue = status.state == "finishing" and state.unheard_s > FINISHING_S
+    if overdue or not (state.live or state.finished):
+        text = (
+            f"The recorder has been silent for {state.unheard_s:.0f} s, and may not be recording. "
+            "Look at its terminal, and at the network if it is on another PC."
+        )
+        return [Notice("silent", Level.ALARM, text)]
+    texts = dict(status.alarms)
+    if status.stop and status.stop not in texts.values():
+        texts["stop"] = status.stop
+    return [Notice(key, Level.ALARM, text) for key, text in texts.items()]
+
+
+def _session_faults(state: State, rows: list[Row]) -> list[Notice]:
+    session, faults = state.session, []
+    if session is None:
+        return []
+    if off := [row for row in rows if row.off]:
+        tally, aimed = off[0].tally, session.hits.n > 0
+        which = f"outcomes with {off[0].label}" if off[0].condition else "outcomes"
+        text = (
+            f"Out of balance: {tally.share:.0%} of {which} fell in systole, against "
+            f"{tally.expected_share:.0%} {'assigned' if aimed else 'expected'}. "
+            "Check that the dots sit on the R-peaks."
+        )
+        if not aimed:
+            text += " If they do, '--target balanced' cures it in later runs."
+        faults.append(Notice("balance", Level.ALARM, text, lasting=True))
+    if session.hits.is_off():
+        text = (
+            f"Only {session.hits.share:.0%} of outcomes landed in the phase that they were aimed "
+            "at. Check the ECG electrodes, and the dropped frames."
+        )
+        faults.append(Notice("aim", Level.ALARM, text, lasting=True))
+    if not state.finished and session.last_scores(MISSES_IN_A_ROW) == [None] * MISSES_IN_A_ROW:
+        text = (
+            f"No answer in the last {MISSES_IN_A_ROW} trials. Check the participant, and click on "
+            "the task's window if it has lost the keyboard."
+        )
+        faults.append(Notice("misses", Level.ALARM, text))
+    return faults
+
+
+def _activity(state: State) -> Notice | None:
+    status = state.status
+    if status is None:
+        if state.unheard_s < SEARCH_S:
+            return Notice("search", Level.PLAIN, "Looking for the recorder…")
+        text = (
+            "No recorder found yet. Start 'heartlock run' or 'heartlock record'. If it is on "
+            "another PC, let LSL through both firewalls."
+        )
+        return Notice("absent", Level.WARNING, text)
+    if status.state == "finished":
+        return Notice("finished", Level.PLAIN, "The run is over.")
+    if status.state == "finishing":
+        return Notice("finishing", Level.PLAIN, "The run is over. Its data are being written…")
+    if not state.live:
+        return None
+    if status.paused:
+        text = "Paused: the next trial waits until you continue. Recording goes on."
+        return Notice("paused", Level.WARNING, text)
+    if status.state == "waiting":
+        return Notice("waiting", Level.PLAIN, "The recorder is waiting for a task.")
+    if status.hold:
+        said = status.hold in status.alarms.values()
+        text = "The task waits until this is mended." if said else f"The task waits. {status.hold}"
+        return Notice("hold", Level.WARNING, text)
+    return Notice("well", Level.GOOD, "Recording. No alarms.")

@@ -1,0 +1,123 @@
+"""The figures down the side of the window. One that is not known shows a dash, never a zero."""
+
+from dataclasses import dataclass
+
+from heartlock.online.monitor.alarms import Level
+from heartlock.online.monitor.session import Session
+from heartlock.online.monitor.state import State
+
+UNKNOWN = "—"
+RECENT_TRIALS = 25
+OLD_DATA_S = 1.0
+
+
+@dataclass(frozen=True)
+class Readout:
+    """A labelled figure."""
+
+    label: str
+    value: str
+    level: Level = Level.PLAIN
+    heads: bool = False
+    """It is drawn large, beside its group's title."""
+    bar: float | None = None
+    """A share to draw beneath it."""
+
+
+def readouts(state: State) -> dict[str, list[Readout]]:
+    """By group."""
+    session = state.session
+    task = _task(session, state.finished) if session else [Readout("Trial", UNKNOWN, heads=True)]
+    if session and not session.header.amplifier:
+        return {"Task": task, "Recording": [Readout("Amplifier", "none"), _disk(state)]}
+    return {"Heart": _heart(state), "Task": task, "Recording": _recording(state)}
+
+
+def _heart(state: State) -> list[Readout]:
+    rate, quality = state.heart.rate_bpm(state.now), state.heart.quality(state.now)
+    if quality is not None:
+        word = "good" if quality >= 0.7 else "fair" if quality >= 0.4 else "poor"
+        signal = Readout("ECG quality", f"{word}, {quality:.0%}", _warn(word == "poor"))
+    elif state.live and state.live.stream and not state.finished:
+        signal = Readout("ECG quality", "no beats", Level.WARNING)
+    else:
+        signal = Readout("ECG quality", UNKNOWN)
+    tagged = Readout("Outcomes tagged", UNKNOWN)
+    if (session := state.session) and session.outcomes:
+        count, total = session.balance.overall.n, session.outcomes
+        tagged = Readout(tagged.label, f"{count} of {total}", _warn(_many(total - count, total)))
+    return [Readout("Rate", f"{rate:.0f} bpm" if rate else UNKNOWN, heads=True), signal, tagged]
+
+
+def _task(session: Session, finished: bool) -> list[Readout]:
+    header, totals, trials = session.header, session.totals, session.trials_seen
+    done = min(1.0, session.last_trial / max(header.planned_trials, 1))
+    left = UNKNOWN if finished else "about " + _span(header.planned_duration_s * (1 - done))
+    figures = [
+        Readout("Trial", f"{session.last_trial} of {header.planned_trials}", heads=True, bar=done),
+        Readout("Time left", left),
+    ]
+    if session.scores:
+        recent = session.last_scores(RECENT_TRIALS)
+        accuracy = f"{totals['correct'] / trials:.0%}"
+        if trials > len(recent) > 0:
+            accuracy += f", last {len(recent)}: {recent.count(True) / len(recent):.0%}"
+        figures += [
+            Readout("Correct", accuracy),
+            Readout("Misses", str(totals["missed"]), _warn(_many(totals["missed"], trials))),
+        ]
+    dropping = _warn(_many(totals["trials_with_drops"], trials))
+    figures.append(Readout("Dropped frames", str(totals["dropped_frames"]), dropping))
+    if mistimed := totals["mistimed"]:
+        figures.append(Readout("Mistimed trials", str(mistimed), _warn(_many(mistimed, trials))))
+    return figures
+
+
+def _recording(state: State) -> list[Readout]:
+    status = state.status if state.finished else state.live
+    if status is None or status.stream is None:
+        labels = ("Data age", "Lost samples", "Flat channels", "Noisy channels")
+        return [*(Readout(label, UNKNOWN) for label in labels), _disk(state)]
+    age = Readout("Data age", UNKNOWN)
+    if (age_s := status.data_age_s) is not None and not state.finished:
+        late = age_s > OLD_DATA_S
+        text = _span(age_s) if late else f"{age_s * 1000:.0f} ms"
+        age = Readout(age.label, text, Level.ALARM if late else Level.PLAIN)
+    return [
+        age,
+        Readout("Lost samples", f"{status.samples_lost:,}", _warn(status.samples_lost > 0)),
+        _channels("Flat", status.flat_channels),
+        _channels("Noisy", status.noisy_channels),
+        _disk(state),
+    ]
+
+
+def _channels(fault: str, names: tuple[str, ...]) -> Readout:
+    if not names:
+        return Readout(f"{fault} channels", "none")
+    return Readout(f"{fault} ({len(names)})", ", ".join(names), Level.WARNING)
+
+
+def _disk(state: State) -> Readout:
+    status = state.status
+    if status is None or not status.disk_free_bytes:
+        return Readout("Disk free", UNKNOWN)
+    text, room_s = f"{status.disk_free_bytes / 1e9:,.1f} GB", status.disk_free_s
+    if room_s is None:
+        return Readout("Disk free", text)
+    return Readout("Disk free", f"{text}, {_span(room_s)}", _warn(room_s < 2 * 3600))
+
+
+def _many(count: int, total: int) -> bool:
+    """Over 5%, once that is more than a stray few."""
+    return count >= 3 and count > 0.05 * total
+
+
+def _warn(condition: bool) -> Level:
+    return Level.WARNING if condition else Level.PLAIN
+
+
+def _span(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.0f} h"

@@ -1,0 +1,67 @@
+"""The rows of the balance table: all outcomes, then each level of each condition."""
+
+from dataclasses import dataclass
+
+from heartlock.online.balance import OVERALL_ALPHA, Tally
+from heartlock.online.dataset.declaration import Column
+from heartlock.online.monitor.session import Session
+
+FEWEST_TO_PROJECT = 10
+LONGEST_MEANING = 16  # Characters. A level's meaning is its label if it is no sentence.
+
+
+@dataclass(frozen=True)
+class Row:
+    """One tally, ready to draw."""
+
+    condition: str
+    """Empty for all outcomes."""
+    level: str
+    tally: Tally
+    limits: tuple[float, float]
+    """A share beyond these raises the alarm."""
+    off: bool
+    projected: tuple[int, int] | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.condition}: {self.level}" if self.condition else self.level
+
+
+def balance_rows(session: Session) -> list[Row]:
+    """Declared levels are listed before their first outcome, so that the table stays still."""
+    balance, task = session.balance, session.header.task
+    overall = balance.overall
+    trials_left = max(0, session.header.planned_trials - session.last_trial)
+    more = trials_left * overall.n / max(session.trials_seen, 1)
+
+    def row(condition: str, level: str, tally: Tally, alpha: float, to_come: float) -> Row:
+        known = session.trials_seen >= FEWEST_TO_PROJECT and overall.n > 0
+        prior = overall.likely_share(overall.expected_share) if condition else tally.expected_share
+        projected = tally.projected(to_come, prior) if known else None
+        return Row(condition, level, tally, tally.limits(alpha), tally.is_off(alpha), projected)
+
+    rows = [row("", "All outcomes", overall, OVERALL_ALPHA, more)]
+    columns = {column.name: column for column in task.columns}
+    for name in task.balance:
+        column = columns.get(name) or Column(name=name, description="")
+        seen = sorted(level for condition, level in balance.levels if condition == name)
+        levels = dict.fromkeys([*column.levels, *seen])
+        tallies = {level: balance.levels.get((name, level), Tally()) for level in levels}
+        # The shares so far say nothing of a condition that runs in blocks: take it to end equal.
+        blocked = session.level_changes[name] < session.outcomes / 10 and bool(column.levels)
+        due = (overall.n + more) / max(len(tallies), 1)
+        weights = {k: max(0, due - t.n) if blocked else t.n for k, t in tallies.items()}
+        total = sum(weights.values()) or 1
+        for level, tally in tallies.items():
+            to_come = more * weights[level] / total
+            label = _label(column, level, binary=set(levels) <= {"0", "1"})
+            rows.append(row(name.replace("_", " "), label, tally, balance.level_alpha, to_come))
+    return rows
+
+
+def _label(column: Column, level: str, binary: bool) -> str:
+    meaning = column.levels.get(level, "").rstrip(".")
+    if level.isdigit() and 0 < len(meaning) <= LONGEST_MEANING:
+        return meaning
+    return ("yes" if level == "1" else "no") if binary else level

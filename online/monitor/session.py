@@ -1,0 +1,105 @@
+"""One session as the reports tell it. Reports may come late, twice or out of order."""
+
+from collections import Counter, deque
+
+import numpy as np
+
+from heartlock.online.balance import Balance, Tally, systolic_chance
+from heartlock.online.dataset.markers import Value
+from heartlock.online.reports import RunReport, TagReport, TrialReport
+
+AIMED_PHASE = "aimed_phase"
+PHASES = ("systole", "diastole")
+ANGLE_BINS = 12
+TYPICAL_RR_S = 0.85  # For a tag so early that no interval has been measured yet.
+
+
+class Session:
+    """Running totals, each updated in constant time."""
+
+    def __init__(self, run: RunReport) -> None:
+        self.header = run.header
+        self.systole_s = run.systole_s
+        self.balance = Balance()
+        self.hits = Tally()
+        """Of the outcomes that were assigned a phase: hits count as systole, the rest diastole."""
+        self.untagged: Counter[str] = Counter()
+        """By reason."""
+        self.angles = np.zeros((2, ANGLE_BINS), int)
+        """Systolic and diastolic outcomes, by how far through the cycle they fell."""
+        self.chance = Tally()
+        """What would be expected with no aiming."""
+        self.recent_tags: deque[TagReport] = deque(maxlen=20)
+        self.level_changes: Counter[str] = Counter()
+        """How often each condition differed from one outcome to the next."""
+        self.last_trial = run.header.earlier_trials
+        self.scores: dict[int, bool | None] = {}
+        """Whether each trial was correct, or None for a miss. Empty if the task does not say."""
+        self.totals: Counter[str] = Counter()
+        self.acknowledged: set[str] = set()
+        """The keys of the lasting alarms that the operator has seen."""
+        self._scored = any(column.name == "correct" for column in run.header.task.columns)
+        self._tags: set[tuple[int, float]] = set()
+        self._trials: set[int] = set()
+
+    @property
+    def outcomes(self) -> int:
+        return len(self._tags)
+
+    @property
+    def trials_seen(self) -> int:
+        return len(self._trials)
+
+    def add_tag(self, tag: TagReport) -> None:
+        if (tag.number, tag.time) in self._tags:
+            return
+        self._tags.add((tag.number, tag.time))
+        conditions = self._conditions(tag)
+        if self.recent_tags:
+            before = self._conditions(self.recent_tags[-1])
+            self.level_changes.update(c for c in conditions if conditions[c] != before.get(c))
+        self.recent_tags.append(tag)
+        aim = tag.values.get(AIMED_PHASE)
+        if aim in PHASES:
+            self.hits = self.hits.plus(tag.phase == aim, 1)
+        if tag.phase not in PHASES:
+            self.untagged[tag.reason or "unknown"] += 1
+            return
+        systolic, rr_s = tag.phase == "systole", tag.rr_s or TYPICAL_RR_S
+        chance = systolic_chance(rr_s, self.systole_s)
+        self.chance = self.chance.plus(systolic, chance)
+        self.balance.add(systolic, float(aim == "systole") if aim in PHASES else chance, conditions)
+        if tag.time_since_r is not None:
+            # Beats longer than the mean spill into the last bin, which shorter beats leave empty.
+            place = int(tag.time_since_r / rr_s * ANGLE_BINS)
+            self.angles[PHASES.index(tag.phase), min(max(place, 0), ANGLE_BINS - 1)] += 1
+
+    def add_trial(self, trial: TrialReport) -> None:
+        if trial.trial_index in self._trials:
+            return
+        self._trials.add(trial.trial_index)
+        self.last_trial = max(self.last_trial, trial.trial_index)
+        if self._scored:
+            correct = trial.values.get("correct")
+            score = None if correct in (None, "", "n/a") else bool(correct)
+            self.scores[trial.trial_index] = score
+            self.totals[{None: "missed", True: "correct", False: "wrong"}[score]] += 1
+        dropped = trial.values.get("dropped_frames")
+        if isinstance(dropped, int | float) and dropped > 0:
+            self.totals["dropped_frames"] += int(dropped)
+            self.totals["trials_with_drops"] += 1
+        self.totals["mistimed"] += trial.values.get("timing_ok") == 0
+
+    def last_scores(self, count: int) -> list[bool | None]:
+        """Oldest first."""
+        indices = range(self.last_trial - count + 1, self.last_trial + 1)
+        return [self.scores[index] for index in indices if index in self.scores]
+
+    def _conditions(self, tag: TagReport) -> dict[str, str]:
+        values = {column: tag.values.get(column) for column in self.header.task.balance}
+        return {column: _level(value) for column, value in values.items() if value is not None}
+
+
+def _level(value: Value) -> str:
+    """As events.tsv and the declaration's levels spell it."""
+    return str(int(value) if isinstance(value, bool) else value)

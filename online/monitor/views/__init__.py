@@ -1,0 +1,1 @@
+"""The monitor's window and its panels."""

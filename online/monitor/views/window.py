@@ -1,0 +1,130 @@
+"""The window, and the loop that feeds it."""
+
+import signal
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QPalette
+from PyQt6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
+
+from heartlock.errors import HeartlockError
+from heartlock.online.monitor.alarms import notices
+from heartlock.online.monitor.readouts import readouts
+from heartlock.online.monitor.rows import Row, balance_rows
+from heartlock.online.monitor.state import State
+from heartlock.online.monitor.views import theme
+from heartlock.online.monitor.views.desk import Desk
+from heartlock.online.monitor.views.ecg import EcgKey, EcgPanel
+from heartlock.online.monitor.views.polar import PolarPanel
+from heartlock.online.monitor.views.side import FiguresPanel
+from heartlock.online.monitor.views.table import BalancePanel
+from heartlock.online.monitor.views.top import NoticePanel, TitlePanel
+from heartlock.online.reports import Report, Request
+
+FRAME_MS = 33
+FIGURES_S = 0.2  # Between looks at everything but the trace.
+GAP = 6
+
+
+class Source(Protocol):
+    """The monitor's view of the recorder."""
+
+    def reports(self) -> list[Report]: ...
+
+    def request(self, request: Request, /) -> None: ...
+
+
+class MonitorWindow(QWidget):
+    """Call ``frame`` thirty times a second."""
+
+    def __init__(self, source: Source, clock: Callable[[], float] = time.perf_counter) -> None:
+        super().__init__()
+        self.source, self.clock, self.state = source, clock, State()
+        self.title, self.banner = TitlePanel(), NoticePanel(self.state)
+        self.key, self.ecg = EcgKey(), EcgPanel(self.state)
+        self.table, self.polar = BalancePanel(), PolarPanel()
+        self.groups = {title: FiguresPanel(title) for title in ("Heart", "Task", "Recording")}
+        self.desk = Desk(self.state, source.request)
+        self._figures_at = float("-inf")
+        self._rows: list[Row] = []
+        self._rows_of: object = None
+
+        self.setWindowTitle("heartlock monitor")
+        # On one PC, taking the keyboard from the task's window would lose the answers.
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.setPalette(QPalette(theme.BACKGROUND, theme.BACKGROUND))
+        self._lay_out()
+
+    def frame(self) -> None:
+        clock_s = self.clock()
+        self.state.update(self.source.reports(), clock_s)
+        if clock_s - self._figures_at >= FIGURES_S:
+            self._figures_at = clock_s
+            self._show_figures()
+        elif self.state.live and not self.state.finished:
+            self.ecg.update()
+
+    def _show_figures(self) -> None:
+        state, session = self.state, self.state.session
+        counted = session and (session.header.token, session.outcomes, session.trials_seen)
+        if counted != self._rows_of:
+            self._rows_of = counted
+            self._rows = balance_rows(session) if session and session.header.amplifier else []
+            self.table.show_rows(session, self._rows)
+            self.polar.show_session(session)
+        current, groups = notices(state, self._rows), readouts(state)
+        self.banner.show_notices(current)
+        self.desk.refresh(current)
+        self.title.show_state(state)
+        self.key.show_state(state)
+        self.ecg.rescale()
+        self.ecg.update()
+        for title, panel in self.groups.items():
+            panel.setVisible(title in groups)
+            panel.show_figures(groups.get(title, []))
+            self._side.setStretchFactor(panel, round(10 * panel.lines))
+
+    def _lay_out(self) -> None:
+        trace, balance, main = QVBoxLayout(), QHBoxLayout(), QVBoxLayout()
+        trace.setSpacing(0)
+        trace.addWidget(self.key)
+        trace.addWidget(self.ecg)
+        balance.addWidget(self.table, 3)
+        balance.addWidget(self.polar, 1)
+        main.addLayout(trace, 2)
+        main.addLayout(balance, 3)
+        self._side = QVBoxLayout()
+        for panel in self.groups.values():
+            self._side.addWidget(panel)
+        middle = QHBoxLayout()
+        middle.addLayout(main, 1)
+        middle.addLayout(self._side)
+        whole = QVBoxLayout(self)
+        whole.setContentsMargins(GAP, GAP, GAP, GAP)
+        whole.setSpacing(GAP)
+        whole.addWidget(self.title)
+        whole.addWidget(self.banner)
+        whole.addLayout(middle, 1)
+        whole.addWidget(self.desk)
+
+
+def show_monitor(source: Source, screen: int = 0) -> None:
+    """Open the window on the screen of that number, and return when it is closed."""
+    app = QApplication(["heartlock"])
+    screens = app.screens()
+    if screen >= len(screens):
+        raise HeartlockError(f"There is no screen {screen}: this PC has 0 to {len(screens) - 1}.")
+    signal.signal(signal.SIGINT, lambda *_: app.quit())
+    window = MonitorWindow(source)
+    area = screens[screen].availableGeometry()
+    window.resize(min(1500, area.width() - 16), min(860, area.height() - 48))
+    window.move(area.topLeft())
+    window.frame()
+    window.show()
+    timer = QTimer()
+    timer.setTimerType(Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(window.frame)
+    timer.start(FRAME_MS)
+    app.exec()
