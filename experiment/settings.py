@@ -1,7 +1,125 @@
 """The settings in the [stage] section of study.toml."""
 
-from heartlock.settings import Settings
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from heartlock.experiment.lengths import Length, split_length
+from heartlock.settings import OURS, Settings
+
+Target = Literal["none", "systole", "diastole", "balanced"]
+KeyName = Annotated[str, StringConstraints(to_lower=True, strip_whitespace=True, min_length=1)]
+
+
+class ScreenSettings(Settings):
+    """The participant's screen. Measure it: sizes in degrees depend on it."""
+
+    number: int = Field(0, ge=0, le=15, json_schema_extra=OURS)
+    """Which of the PC's screens, counted from 0."""
+    width_cm: float = Field(53.0, ge=10, le=1000, json_schema_extra=OURS)
+    """The width of its picture, without the bezel."""
+    distance_cm: float = Field(70.0, ge=10, le=1000)
+    """From the participant's eyes. The weather study had 70, the coin study 80."""
+    refresh_hz: float | None = Field(None, ge=20, le=1000, json_schema_extra=OURS)
+    """The rate that it should run at. If set, a session is refused at any other."""
+    fullscreen: bool = Field(True, json_schema_extra=OURS)
+    """False opens a window that shows the screen in miniature, for rehearsals only."""
+    text_size: Length = Field("0.8 deg", json_schema_extra=OURS)
+    """The height of a line of instructions."""
+    font: str = Field("", json_schema_extra=OURS)
+    """A font family for instructions. Empty takes the system's, as do letters that it lacks."""
+
+    def degrees(self, length: str) -> float:
+        """The visual angle of a size at the centre of the screen."""
+        number, unit = split_length(length)
+        if unit == "deg":
+            return number
+        return math.degrees(2 * math.atan(number / 2 / self.distance_cm))
+
+    def offset_cm(self, degrees: float) -> float:
+        """How far from the centre of the screen an eccentricity lies."""
+        return self.distance_cm * math.tan(math.radians(degrees))
+
+
+class KeySettings(Settings):
+    """The participant's two buttons, by PsychoPy's key names. A button box is a keyboard."""
+
+    left: tuple[KeyName, ...] = Field(("left",), min_length=1, json_schema_extra=OURS)
+    """The keys that count as the left button, such as ["1", "num_1"]."""
+    right: tuple[KeyName, ...] = Field(("right",), min_length=1, json_schema_extra=OURS)
+    """The keys that count as the right button."""
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if shared := set(self.left) & set(self.right):
+            raise ValueError(f"{min(shared)!r} cannot be both the left and the right button")
+        if "escape" in self.left + self.right:
+            raise ValueError("escape ends a run, and so cannot be a button")
+        return self
+
+
+class PhotodiodeSettings(Settings):
+    """A corner patch that is white during chosen events, and otherwise black."""
+
+    enabled: bool = Field(False, json_schema_extra=OURS)
+    """Whether sessions show it. 'heartlock calibrate' always does."""
+    corner: Literal["top left", "top right", "bottom left", "bottom right"] = Field(
+        "top left", json_schema_extra=OURS
+    )
+    """One of "top left", "top right", "bottom left" and "bottom right"."""
+    size: Length = Field("2 cm", json_schema_extra=OURS)
+    """Its side."""
+    events: tuple[str, ...] = Field(("outcome",), json_schema_extra=OURS)
+    """The events that light it."""
+
+
+class TriggerSettings(Settings):
+    """A hardware trigger with each event's code, beside its LSL marker."""
+
+    kind: Literal["none", "serial", "parallel"] = Field("none", json_schema_extra=OURS)
+    """One of "none", "serial" and "parallel"."""
+    port: str = Field("", json_schema_extra=OURS)
+    """Serial: "COM3" or "/dev/ttyUSB0". Parallel: "0x0378" or "/dev/parport0"."""
+    baud_rate: int = Field(115200, ge=300, le=12_000_000, json_schema_extra=OURS)
+    """Of a serial port."""
+    pulse_s: float = Field(0.005, ge=0, le=0.05, json_schema_extra=OURS)
+    """How long a code stays before 0 is written. 0 is for boxes that end the pulse themselves."""
+
+    @model_validator(mode="after")
+    def _has_port(self) -> Self:
+        if self.kind != "none" and not self.port:
+            raise ValueError(f"a {self.kind} trigger needs a port")
+        if self.kind == "parallel" and not self.pulse_s:
+            raise ValueError("a parallel port holds its code, so pulse_s must be above 0")
+        return self
+
+
+class AimSettings(Settings):
+    """Aiming outcomes at a cardiac phase. Both papers let them fall where they may."""
+
+    target: Target = "none"
+    """One of "none", "systole", "diastole", and "balanced": half of each in every condition."""
+    systole_after_r_s: float | None = Field(None, ge=0, le=0.6, json_schema_extra=OURS)
+    """The aimed point of systole. If unset, two thirds of the way through it."""
+    diastole_after_r_s: float | None = Field(None, gt=0, le=1.5, json_schema_extra=OURS)
+    """The aimed point of diastole. If unset, 0.15 s into it, or its middle if that is sooner."""
+    longest_wait_s: float = Field(2.5, ge=0.5, le=10, json_schema_extra=OURS)
+    """After this the outcome is shown anyway, and marked as not aimed."""
 
 
 class StageSettings(Settings):
     """The participant's screen, keys and triggers."""
+
+    instructions: bool = True
+    """False leaves out the opening instructions, for labs that give them on paper."""
+    advance_after_s: float | None = Field(None, gt=0, le=3600, json_schema_extra=OURS)
+    """If set, instructions and breaks move on by themselves after this long."""
+    closing_s: float = Field(3.0, gt=0, le=60, json_schema_extra=OURS)
+    """How long the thanks are shown. The recording runs on meanwhile, past the last outcome."""
+
+    screen: ScreenSettings = ScreenSettings()
+    keys: KeySettings = KeySettings()
+    photodiode: PhotodiodeSettings = PhotodiodeSettings()
+    trigger: TriggerSettings = TriggerSettings()
+    aim: AimSettings = AimSettings()

@@ -1,7 +1,73 @@
 """The settings in the [weather] section of study.toml."""
 
-from heartlock.settings import Settings
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from heartlock.experiment.lengths import Length
+from heartlock.settings import OURS, Settings
+
+Scheme = Literal["anticorrelated", "correlated", "variable", "nonpredictive"]
 
 
 class WeatherSettings(Settings):
-    """The weather-prediction task."""
+    """The weather-prediction task (Fouragnan et al. 2024)."""
+
+    blocks: int = Field(8, ge=1, le=1000)
+    """Each has a new face and house. After nine blocks the pictures come round again."""
+    trials_per_block: int = Field(60, ge=2, le=1000)
+    """Counts of pairs and colours are exact where they divide, and else rounded both ways."""
+    stop_after: int | None = Field(None, ge=1, json_schema_extra=OURS)
+    """If set, the session ends after this many trials."""
+    schemes: tuple[Scheme, ...] = Field(
+        ("anticorrelated", "correlated", "variable", "nonpredictive"), min_length=1
+    )
+    """Dealt to the blocks once with each starting colour, in a shuffled order."""
+    predictive_probability: float = Field(1.0, gt=0.5, le=1)
+    """The chance that a predictive cue's own colour follows it."""
+    reversal_at: float = Field(0.5, gt=0, le=1)
+    """The share of each block after which the colours swap. 1 is no reversal."""
+    equal_orders: bool = False
+    """True shows the four orders of cues equally often, as the paper's text says. False shows
+    face-face, house-house and mixed pairs equally often, as the study was run."""
+    practice_trials: int = Field(6, ge=0, le=100, json_schema_extra=OURS)
+    """With pictures of their own, and not recorded as trials."""
+
+    fixation_s: float = Field(0.5, gt=0, le=30)
+    """Before each cue."""
+    cue_s: float = Field(0.5, gt=0, le=30)
+    """Each cue."""
+    gap_s: float = Field(0.5, gt=0, le=30, json_schema_extra=OURS)
+    """From the second cue to the circles."""
+    decision_s: float = Field(1.2, ge=0.1, le=60)
+    """The time allowed for the choice."""
+    shortest_delay_s: float = Field(0.3, gt=0, le=30, json_schema_extra=OURS)
+    """From the choice to the outcome, at least."""
+    longest_delay_s: float = Field(0.7, gt=0, le=30, json_schema_extra=OURS)
+    """And at most. It varies so that the key press does not set the outcome's phase."""
+    outcome_s: float = Field(4.0, gt=0, le=60)
+    """The tick or the cross."""
+    too_late_s: float = Field(1.5, gt=0, le=60, json_schema_extra=OURS)
+    """The message after a miss."""
+
+    picture_size: Length = Field("10 deg", json_schema_extra=OURS)
+    """Of faces and houses."""
+    circle_size: Length = Field("2.5 deg", json_schema_extra=OURS)
+    """Of the circles, the tick and the cross."""
+    circle_distance: Length = Field("6 deg", json_schema_extra=OURS)
+    """Between the circles' centres."""
+
+    hourly_pay: float = Field(15.0, ge=0, le=1e7)
+    """In your currency."""
+    largest_bonus: float = Field(5.0, ge=0, le=1e7)
+    """The bonus is this times the share of the drawn trials that were right."""
+    bonus_trials: int = Field(20, ge=1, le=10000, json_schema_extra=OURS)
+    """How many answered trials are drawn for the bonus."""
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.shortest_delay_s > self.longest_delay_s:
+            raise ValueError("shortest_delay_s is above longest_delay_s")
+        if self.blocks * self.trials_per_block > 20000:
+            raise ValueError("blocks times trials_per_block is above the limit of 20000 trials")
+        return self

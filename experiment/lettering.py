@@ -1,0 +1,62 @@
+"""Text as a picture. Qt sets it, since it shapes, orders and wraps every script."""
+
+import sys
+from functools import cache
+
+from PIL import Image
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QGuiApplication, QImage, QPainter
+
+from heartlock.experiment.scene import Colour
+
+SMALLEST_PX = 8
+FLAGS = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+
+
+@cache
+def _application() -> object:
+    # Qt opens no window here. Its offscreen platform finds the system's fonts on Linux only.
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    return QGuiApplication.instance() or QGuiApplication(["heartlock", *platform])
+
+
+def _font(family: str, size_px: int) -> QFont:
+    _application()
+    font = QFont(family) if family else QFont()
+    font.setPixelSize(size_px)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font
+
+
+def render_text(
+    text: str, size_px: int, within_px: tuple[int, int], colour: Colour, family: str = ""
+) -> Image.Image:
+    """Centred, wrapped text on nothing, made smaller if it would not fit ``within_px``."""
+    width, height = within_px
+    for size in range(max(size_px, SMALLEST_PX), SMALLEST_PX - 1, -1):
+        font = _font(family, size)
+        box = QFontMetrics(font).boundingRect(QRect(0, 0, width, height), FLAGS, text)
+        if box.width() <= width and box.height() <= height:
+            break
+    # Even sides keep each pixel of a centred picture on one of the screen's.
+    sides = [2 * (side // 2 + size // 4 + 1) for side in (box.width(), box.height())]
+    canvas = QImage(sides[0], sides[1], QImage.Format.Format_RGBA8888)
+    canvas.fill(QColor(*colour, 0))
+    painter = QPainter(canvas)
+    painter.setFont(font)
+    painter.setPen(QColor(*colour))
+    painter.drawText(QRect((sides[0] - width) // 2, 0, width, sides[1]), FLAGS, text)
+    painter.end()
+    pixels = canvas.constBits()
+    assert pixels is not None
+    drawn = Image.frombytes("RGBA", (sides[0], sides[1]), pixels.asstring(canvas.sizeInBytes()))
+    picture = Image.new("RGBA", drawn.size, colour)
+    picture.putalpha(drawn.getchannel("A"))
+    return picture
+
+
+def missing_letters(text: str, family: str = "") -> str:
+    """The letters of a text that no font on this PC can draw."""
+    metrics = QFontMetrics(_font(family, 20))
+    letters = (letter for letter in dict.fromkeys(text) if letter.isalnum())
+    return "".join(letter for letter in letters if not metrics.inFontUcs4(ord(letter)))

@@ -1,0 +1,34 @@
+"""What a run of flip times says about a screen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+FASTEST_SCREEN_HZ = 510.0
+PACED_HZ = 60.0
+
+
+class Refresh(NamedTuple):
+    """The rate of flips, whether they wait for the screen, and the share that came late."""
+
+    hz: float
+    vsync: bool
+    irregular_share: float
+
+
+def judge_flips(light: Sequence[float], burdened: Sequence[float], burden_s: float) -> Refresh:
+    """Judge flips made back to back, and flips with ``burden_s`` of work before each.
+
+    A slow PC with no vsync can flip steadily at a screen-like rate. But work between its flips
+    lengthens every interval, while with vsync it only shortens the wait for the next refresh.
+    """
+    intervals = np.diff(light)
+    typical = float(np.median(intervals))
+    regular = np.abs(intervals - typical) < typical / 2
+    # A late time stamp lengthens one interval and shortens the next, which the mean undoes.
+    period = float(intervals[regular].mean()) if regular.any() else typical
+    steady = float(np.median(np.abs(intervals - typical))) < 0.05 * typical
+    absorbed = abs(float(np.median(np.diff(burdened))) - typical) < burden_s / 4
+    vsync = steady and absorbed and 1 / period < FASTEST_SCREEN_HZ
+    return Refresh(1 / period, vsync, float(np.mean(intervals > 1.5 * typical)))
