@@ -11,8 +11,8 @@ from heartlock.arrays import Floats, Singles
 from heartlock.errors import HeartlockError
 from heartlock.online.cardiac.phase import tag_phase
 from heartlock.online.cardiac.settings import CardiacSettings
-from heartlock.online.dataset.importing.computed import ComputedRaw
 from heartlock.simulation.body import Body
+from heartlock.simulation.computed import ComputedRaw
 from heartlock.simulation.effects import Effects
 from heartlock.simulation.head import CAP, EOG
 from heartlock.simulation.heart import Heart, SyntheticHeart
