@@ -21,7 +21,7 @@ class PhaseLedger:
         self._excess: Counter[Hashable] = Counter()
 
     def count(self, condition: Condition, phase: Value, times: int = 1) -> None:
-        """Enter an outcome, or with ``times=-1`` take it out. An unknown phase counts as neither."""
+        """Enter an outcome, or with ``times=-1`` take it out. An unknown phase is no count."""
         for key in _keys(condition):
             self._excess[key] += times * SIGN.get(str(phase), 0)
 

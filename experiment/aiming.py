@@ -131,7 +131,7 @@ class Aimer:
         return forecast is None or beat is None or beat + since_r < forecast.time
 
     def _reports_too_late(self, point: float, forecast: Forecast) -> bool:
-        """Whether waiting for a beat's report would miss the point by more than a forecast would."""
+        """Whether waiting for a beat's report misses the point by more than a forecast does."""
         if len(self._report_delays) < 3:
             return False
         usual = sorted(self._report_delays)[len(self._report_delays) // 2]

@@ -106,7 +106,7 @@ class Task(ABC):
         """The variables of the trials finished so far, earlier runs included."""
 
     def rng(self, *purpose: object) -> np.random.Generator:
-        """A generator fixed by the seed, the participant and the purpose, so the same on resuming."""
+        """A generator fixed by the seed, the participant and the purpose; the same on resuming."""
         return np.random.default_rng([self.seed, stable_number(*purpose)])
 
     def introduce(self, stage: "Stage") -> None:
@@ -127,7 +127,7 @@ class Task(ABC):
         self.history.append(values)
 
     def scheduled(self, index: int) -> Values:
-        """Variables that the schedule fixes. Earlier runs that differ from them cannot be resumed."""
+        """Variables that the schedule fixes. Earlier runs that differ cannot be resumed."""
         return {}
 
     def require(self, values: Values, expected: Values) -> None:
@@ -135,8 +135,8 @@ class Task(ABC):
         for name, value in expected.items():
             if values.get(name) != value:
                 raise HeartlockError(
-                    f"Trial {len(self.history) + 1} had {name} {values.get(name)}, but the schedule "
-                    f"now gives {value}. To resume, put back the seed and the task's settings."
+                    f"Trial {len(self.history) + 1} had {name} {values.get(name)}, but the "
+                    f"schedule now gives {value}. To resume, put back the seed and the settings."
                 )
 
     def pay(self, hours: float) -> Pay | None:
@@ -243,5 +243,5 @@ def _from_file(path: Path) -> Picture:
             return Picture("".join(filter(str.isalnum, path.stem)), upright.convert("RGBA"))
     except (OSError, PIL.Image.DecompressionBombError) as error:
         raise HeartlockError(
-            f"The picture {path.name} is neither one of the study's set nor a readable file: {error}"
+            f"The picture {path.name} is not in the study's set, nor a readable file: {error}"
         ) from None

@@ -1,0 +1,30 @@
+"""``heartlock instructions``."""
+
+from typing import Annotated
+
+import typer
+
+PREAMBLE = """\
+# What the participant reads. Edit or translate it, and save it as UTF-8.
+# Keep each [section] and each {value} as it is. A line of --- starts a new page.
+
+"""
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="weather, coins, or your own task's .py file.")],
+) -> None:
+    """Copy a task's instructions into the study, to edit or translate."""
+    from heartlock.errors import HeartlockError
+    from heartlock.experiment.catalogue import load_task
+    from heartlock.experiment.texts import own_file
+    from heartlock.online.dataset.files import write_whole
+    from heartlock.study import find_study
+
+    study = find_study()
+    loaded = load_task(task, study.settings, "anyone", study.folder)
+    path = own_file(study.folder, loaded.name)
+    if path.exists():
+        raise HeartlockError(f"{path} exists, and is in order. Delete it to start afresh.")
+    write_whole(path, PREAMBLE + loaded.default_texts)
+    typer.echo(f"Made {path}. Sessions of {loaded.name} now show what it says.")

@@ -1,0 +1,111 @@
+"""The checks of all that the participant sees and touches."""
+
+import difflib
+from collections.abc import Collection
+
+from heartlock.errors import HeartlockError
+from heartlock.experiment.display import Display
+from heartlock.experiment.preflight.display import check_duration, check_refresh, check_sizes
+from heartlock.experiment.preflight.result import Check
+from heartlock.experiment.scene import Text
+from heartlock.experiment.settings import KeySettings, TriggerSettings
+from heartlock.experiment.task import Task
+from heartlock.experiment.triggers import open_trigger
+
+
+def check_stage(task: Task, display: Display, *, rehearsal: bool) -> list[Check]:
+    """The checks that need nobody's help. Run them before the trigger port is opened."""
+    info, stage = display.info, task.study.stage
+    checks = [
+        check_refresh(info, stage.screen, rehearsal),
+        *(check_duration(*each, info, rehearsal) for each in task.exact_s.items()),
+        check_sizes(task, info, rehearsal),
+        check_stimuli(task),
+    ]
+    if not info.simulated:
+        from heartlock.experiment.keyboard import key_names
+
+        checks += [check_key_names(stage.keys, set(key_names().values())), check_letters(task)]
+    if stage.trigger.kind != "none":
+        checks.append(check_trigger(stage.trigger, rehearsal))
+    return checks
+
+
+def check_stimuli(task: Task) -> Check:
+    """Whether every picture loads."""
+    try:
+        count = len(task.loaded_pictures)
+    except HeartlockError as error:
+        return Check("Stimuli", "fail", str(error), "Mend or remove that file.")
+    return Check("Stimuli", "pass", f"{count} pictures for {task.name}.")
+
+
+def check_letters(task: Task) -> Check:
+    """Whether this PC has a font for the instructions."""
+    from heartlock.experiment.lettering import missing_letters
+
+    text = " ".join(page for pages in task.texts.sections.values() for page in pages)
+    if missing := missing_letters(text, task.study.stage.screen.font):
+        return Check(
+            "Instructions",
+            "fail",
+            f"No font on this PC has the letters {missing[:12]}.",
+            "Install a font for that script, such as one of the Noto family.",
+        )
+    return Check("Instructions", "pass", "Every letter can be drawn.")
+
+
+def check_key_names(keys: KeySettings, known: Collection[str]) -> Check:
+    """Whether the buttons are keys that exist."""
+    for key in keys.left + keys.right:
+        if key not in known:
+            like = difflib.get_close_matches(key, known) or ["left", "f", "1", "num_1"]
+            return Check(
+                "Keys",
+                "fail",
+                f"There is no key named {key!r}.",
+                f"In stage.keys, use a name such as {' or '.join(like)}.",
+            )
+    left, right = (" or ".join(side) for side in (keys.left, keys.right))
+    return Check("Keys", "pass", f"The left button is {left!r}, the right {right!r}.")
+
+
+def check_trigger(settings: TriggerSettings, rehearsal: bool) -> Check:
+    """Whether the trigger port opens."""
+    try:
+        with open_trigger(settings):
+            return Check("Trigger", "pass", f"The {settings.kind} port {settings.port} is open.")
+    except HeartlockError as error:
+        solution = 'To go without, set stage.trigger.kind to "none".'
+        return Check("Trigger", "warn" if rehearsal else "fail", str(error), solution)
+
+
+def check_buttons(task: Task, display: Display, within_s: float = 15.0) -> Check:
+    """Ask on the participant's screen for a press of each button."""
+    keys = task.study.stage.keys
+    display.prepare(task.background, {}, ())
+    display.presses()
+    for side, wanted in (("left", keys.left), ("right", keys.right)):
+        asked = display.flip((Text(f"Button test\n\nPress the {side} button."),))
+        heard: list[str] = []
+        while not set(heard) & {*wanted, "escape"} and display.now() < asked + within_s:
+            display.linger(6)
+            heard += [press.key for press in display.presses()]
+        if set(heard) & set(wanted):
+            continue
+        display.flip(())
+        if others := [key for key in heard if key != "escape"]:
+            return Check(
+                "Buttons",
+                "fail",
+                f"The {side} button sent {others[-1]!r}, not {' or '.join(map(repr, wanted))}.",
+                f'If that was the {side} button, set stage.keys.{side} to ["{others[-1]}"].',
+            )
+        return Check(
+            "Buttons",
+            "warn",
+            f"The {side} button was not heard.",
+            "Press it when the participant's screen asks. Plug a button box in before starting.",
+        )
+    display.flip(())
+    return Check("Buttons", "pass", "Both buttons were heard.")
