@@ -1,9 +1,11 @@
 """What is planted in a simulated recording, and how large it is."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from heartlock.errors import HeartlockError
 from heartlock.settings import Settings
 
 Microvolts = Annotated[float, Field(ge=-1000, le=1000)]
@@ -86,3 +88,18 @@ _CONTRASTS = (
     *("frn_masked", "signed_pe_masked", "surprise_masked", "switch_masked"),
 )
 _NULL = {**dict.fromkeys(_CONTRASTS, 0.0), "p3_masked": Effects().p3}
+
+
+def parse_effects(assignments: Iterable[str], null: bool = False) -> Effects:
+    """Effects from texts such as ``hep_phase=0``."""
+    pairs = (text.partition("=") for text in assignments)
+    sizes = {name.strip().lower().replace("-", "_"): size.strip() for name, _, size in pairs}
+    if unknown := set(sizes) - set(Effects.model_fields):
+        raise HeartlockError(
+            f"There is no effect {min(unknown)!r}. There are: {', '.join(Effects.model_fields)}."
+        )
+    try:
+        return Effects.null(**sizes) if null else Effects.model_validate(sizes)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise HeartlockError(f"{fault['loc'][0]}={fault['input']}: {fault['msg']}.") from None

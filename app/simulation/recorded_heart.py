@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
+import mne
 import numpy as np
 from scipy import signal
 
 from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
 from heartlock.online.cardiac.offline import detect_beats
+from heartlock.online.dataset.importing.channels import channel_type
+from heartlock.online.rig.channels import SentChannel
 
 _R_PEAK_UV = 1100.0
 _FEWEST_BEATS = 10
@@ -22,6 +26,18 @@ class RealEcg:
     sfreq: float
     beats: Floats | None = None
     """In seconds."""
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "RealEcg":
+        """The first channel that is named or typed as ECG, in any file that MNE reads."""
+        try:
+            raw = mne.io.read_raw(path, verbose="error")
+        except Exception as error:
+            raise HeartlockError(f"{path} cannot be read as a recording: {error}") from None
+        for name, kind in zip(raw.ch_names, raw.get_channel_types(), strict=True):
+            if channel_type(SentChannel(label=name, type=kind)) == "ecg":
+                return cls(raw.get_data([raw.ch_names.index(name)])[0], raw.info["sfreq"])
+        raise HeartlockError(f"{path} has no channel named ECG or EKG.")
 
 
 class RecordedHeart:

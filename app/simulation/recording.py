@@ -1,7 +1,7 @@
 """One simulated recording with known truth, from the times of its cues and outcomes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import mne
 import numpy as np
@@ -11,6 +11,7 @@ from heartlock.arrays import Floats, Singles
 from heartlock.errors import HeartlockError
 from heartlock.online.cardiac.phase import tag_phase
 from heartlock.online.cardiac.settings import CardiacSettings
+from heartlock.online.dataset.signal import Signal
 from heartlock.simulation.body import Body
 from heartlock.simulation.computed import ComputedRaw
 from heartlock.simulation.effects import Effects
@@ -21,6 +22,7 @@ from heartlock.simulation.responses import centred, plant
 from heartlock.simulation.waves import Noise
 
 LOWEST_HZ, HIGHEST_HZ = 50, 16384
+_BLOCK_VALUES = 2**20
 _TAIL_S = 5.0
 _SLOWING_S = 2.0
 
@@ -31,7 +33,7 @@ class SimulatedRecording:
     Parameters
     ----------
     outcomes
-        ``onset`` in seconds, and any of ``correct`` (1 for a reward), ``reward_pe``,
+        ``onset`` in seconds, and any of ``reward`` (or else ``correct``), ``reward_pe``,
         ``absolute_pe``, ``switch_next`` and ``masked``. Other columns are kept.
     cues
         ``onset``, and ``category``: ``face`` or ``house``.
@@ -73,7 +75,7 @@ class SimulatedRecording:
         if ecg is not None and effects.heart_slowing:
             raise HeartlockError("A real ECG cannot slow down: leave heart_slowing at 0.")
         eeg = list(CAP[:channels] if isinstance(channels, int) else channels)
-        names = [*eeg, *(EOG if eog else ())]
+        self.channels = names = [*eeg, *(EOG if eog else ())]
         types = ["eeg"] * len(eeg) + ["eog"] * (len(names) - len(eeg))
         self._info = mne.create_info([*names, "ECG"], sfreq, [*types, "ecg"])
         outcomes = outcomes.sort_values("onset")
@@ -120,7 +122,17 @@ class SimulatedRecording:
             raise HeartlockError(f"No part is named {min(unknown)!r}; there are {self.parts}.")
         return ComputedRaw(self._info.copy(), self._n_times, _Mixture(self, frozenset(names)))
 
-    def _volts(self, parts: frozenset[str], start: int, stop: int) -> Singles:
+    def signal(self) -> Signal:
+        """The whole recording, for writing."""
+        parts, step = frozenset(self.parts), _BLOCK_VALUES // self._info["nchan"]
+
+        def blocks() -> Iterator[Singles]:
+            for start in range(0, self._n_times, step):
+                yield self._microvolts(parts, start, min(start + step, self._n_times)).T
+
+        return replace(Signal.from_raw(self.raw), blocks=blocks)
+
+    def _microvolts(self, parts: frozenset[str], start: int, stop: int) -> Singles:
         body, effects = self._body, self.effects
         field = body.heart.sources(start, stop)
         maps, sources = [body.cardiac_maps * effects.cardiac * ("cardiac" in parts)], [field]
@@ -142,7 +154,6 @@ class SimulatedRecording:
             data[self._flat] = 0
             for row, contact in zip(self._noisy, self._bad_contacts, strict=True):
                 data[row] += contact.read(start, stop)[0]
-        data *= 1e-6
         return data
 
 
@@ -160,7 +171,7 @@ class _Mixture:
     parts: frozenset[str]
 
     def __call__(self, start: int, stop: int) -> Singles:
-        return self.recording._volts(self.parts, start, stop)
+        return self.recording._microvolts(self.parts, start, stop) * np.float32(1e-6)
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,8 @@ def _occasions(
         known = outcomes[name] if name in outcomes else np.zeros(len(outcomes))
         return np.asarray(known, dtype=float)
 
-    onsets, masked, loss = column("onset"), column("masked") == 1, 1 - column("correct")
+    onsets, masked = column("onset"), column("masked") == 1
+    loss = 1 - column("reward" if "reward" in outcomes else "correct")
     diastole = np.asarray(outcomes["cardiac_phase"] != "systole", dtype=float)
     gain = 1 - effects.erp_systole * (1 - diastole)
 

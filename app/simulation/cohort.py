@@ -1,0 +1,231 @@
+"""A cohort with known truth, as BIDS: the real tasks, played by models, with simulated signals."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from heartlock.analysis.behaviour.agents import Lesson
+from heartlock.errors import HeartlockError
+from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.session import play
+from heartlock.experiment.task import Task
+from heartlock.online.dataset import top_level
+from heartlock.online.dataset.declaration import RunHeader
+from heartlock.online.dataset.description import SIMULATED_DATASET
+from heartlock.online.dataset.events import events_table
+from heartlock.online.dataset.files import read_json, write_json, write_whole
+from heartlock.online.dataset.markers import OUTCOME
+from heartlock.online.dataset.reading import find_runs
+from heartlock.online.dataset.writing import write_run
+from heartlock.online.link import MemoryLink
+from heartlock.progress import progress
+from heartlock.simulation.display import SimulatedDisplay
+from heartlock.simulation.effects import Effects
+from heartlock.simulation.head import CAP, CIRCUMFERENCE_CM
+from heartlock.simulation.participant import simulated_participant
+from heartlock.simulation.recorded_heart import RealEcg
+from heartlock.simulation.recording import SimulatedRecording, check_amplifier
+from heartlock.simulation.truth import README, truth_folder, write_truth
+from heartlock.study import Study, StudySettings
+
+MOST_PARTICIPANTS = 1000
+_MISS_RATE = 0.01
+_REST_S = 5.0
+_REGRESSORS = ("value", "prediction_error", "reward_pe", "absolute_pe")
+_TAGS = ["cardiac_phase", "time_since_r", "cardiac_reason"]
+# Less work than this, counted in samples, is done before worker processes would have started.
+_WORTH_PROCESSES, _TRIAL_COST = 3e8, 3e4
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """All that decides a cohort's data, but for its size."""
+
+    task: str
+    study: Study
+    effects: Effects
+    sfreq: float = 1000.0
+    channels: int | Sequence[str] = len(CAP)
+    ecg: Sequence[RealEcg] = ()
+
+    def session(self, number: int) -> Task:
+        return load_task(self.task, self.study.settings, f"{number:02d}", self.study.folder)
+
+    def recipe(self) -> dict[str, Any]:
+        task = self.session(1)
+        return {
+            "seed": self.study.settings.seed,
+            "sfreq": self.sfreq,
+            "channels": self.channels if isinstance(self.channels, int) else list(self.channels),
+            "ecg": [hashlib.sha256(np.ascontiguousarray(e.samples)).hexdigest() for e in self.ecg],
+            "effects": self.effects.model_dump(),
+            "systole_s": self.study.settings.cardiac.systole_s,
+            "settings": task.settings,
+        }
+
+
+def simulate_cohort(
+    root: str | Path,
+    task: str,
+    participants: int = 32,
+    *,
+    effects: Effects | None = None,
+    trials: int | None = None,
+    sfreq: float = 1000.0,
+    channels: int | Sequence[str] = len(CAP),
+    ecg: Sequence[RealEcg] = (),
+    seed: int | None = None,
+    study: Study | None = None,
+    jobs: int = -1,
+) -> Path:
+    """Write a simulated cohort as a BIDS dataset, and return the folder that holds its truth.
+
+    Called again with the same arguments, it adds the participants who are missing.
+
+    Parameters
+    ----------
+    task
+        ``weather``, ``coins``, or a lab's own task file, which is played at random.
+    trials
+        In place of the task's full length.
+    channels
+        How many EEG channels, or their names. 0 simulates behaviour alone.
+    ecg
+        Real ECGs, which participants take in turn.
+    study
+        Whose task settings and pictures to use. By default, the papers'.
+    jobs
+        How many participants at once; -1 for one on each core.
+    """
+    root, study = Path(root), study or Study(Path.cwd(), StudySettings())
+    if not 1 <= participants <= MOST_PARTICIPANTS:
+        raise HeartlockError(f"A cohort has 1 to {MOST_PARTICIPANTS} participants.")
+    check_amplifier(sfreq, channels)
+    study = replace(study, settings=_for_cohort(study.settings, task, trials, seed))
+    cohort = Cohort(task, study, (effects or Effects()).in_task(task), sfreq, channels, ecg)
+    first = cohort.session(1)
+    done = _finished(root, first.name, cohort.recipe())
+    waiting = [n for n in range(1, participants + 1) if f"{n:02d}" not in done]
+
+    width = channels if isinstance(channels, int) else len(channels)
+    values = len(waiting) * first.planned_duration_s * sfreq * (width and width + 3)
+    free = shutil.disk_usage(next(p for p in (root, *root.resolve().parents) if p.exists())).free
+    if 4 * values > free:
+        raise HeartlockError(
+            f"The cohort needs {4 * values / 1e9:.1f} GB, and the disk has {free / 1e9:.1f}. "
+            "Choose fewer participants, trials or channels, or a lower rate."
+        )
+    if not root.joinpath("README").exists():
+        write_whole(root / "README", README)
+    top_level.claim(root, SIMULATED_DATASET, rehearsal=True)
+    write_json(truth_folder(root) / f"task-{first.name}_recipe.json", cohort.recipe())
+
+    work = values + _TRIAL_COST * first.planned_trials * len(waiting)
+    workers = jobs if work > _WORTH_PROCESSES and len(waiting) > 1 else 1
+    written = Parallel(workers, return_as="generator_unordered")(
+        delayed(_write_participant)(root.resolve(), cohort, number) for number in waiting
+    )
+    list(progress(written, "Simulating", len(waiting)))
+    return truth_folder(root)
+
+
+def _for_cohort(
+    settings: StudySettings, task: str, trials: int | None, seed: int | None
+) -> StudySettings:
+    if settings.stage.aim.target != "none":
+        raise HeartlockError('A cohort cannot aim its outcomes. Set stage.aim.target to "none".')
+    values = settings.model_dump() | {"rehearsal": True}
+    values["weather"]["practice_trials"] = values["coins"]["practice_trials"] = 0
+    if seed is not None:
+        values["seed"] = seed
+    if trials is not None and task == "coins":
+        values["coins"]["trials"] = trials
+    elif trials is not None and task == "weather":
+        blocks = -(-trials // settings.weather.trials_per_block)
+        values["weather"] |= {"stop_after": trials, "blocks": max(blocks, settings.weather.blocks)}
+    elif trials is not None:
+        raise HeartlockError("A lab's own task sets its own number of trials.")
+    return StudySettings.model_validate(values)
+
+
+def _finished(root: Path, task: str, recipe: dict[str, Any]) -> set[str]:
+    """The participants that an earlier call wrote. Anything else in ``root`` is left alone."""
+    if not truth_folder(root).exists():
+        if root.exists() and (root.is_file() or any(root.iterdir())):
+            raise HeartlockError(f"{root} is not empty, and is no simulated cohort. Use another.")
+        return set()
+    done = {run.participant for run in find_runs(root, task)}
+    stored = truth_folder(root) / f"task-{task}_recipe.json"
+    if done and (not stored.exists() or read_json(stored) != recipe):
+        raise HeartlockError(
+            f"{root} holds a {task} cohort that was made with other options. Use another folder."
+        )
+    return done
+
+
+def _write_participant(root: Path, cohort: Cohort, number: int) -> None:
+    task, display, link = cohort.session(number), SimulatedDisplay(start=_REST_S), MemoryLink()
+    player = simulated_participant(task, miss_rate=_MISS_RATE)
+    play(task, display, link, player=player)
+    events = events_table(link.markers, task.declaration).rename(columns={"time": "onset"})
+    outcomes = _with_regressors(events[events["trial_type"] == OUTCOME], player.lessons)
+
+    recording, signal, sidecar = None, None, {}
+    if cohort.channels:
+        cues = events[events["trial_type"] == "cue"].reindex(columns=["onset", "cue_category"])
+        recording = SimulatedRecording(
+            outcomes,
+            cues.rename(columns={"cue_category": "category"}),
+            seed=task.seed,
+            effects=cohort.effects,
+            sfreq=cohort.sfreq,
+            channels=cohort.channels,
+            duration_s=display.now() + _REST_S,
+            ecg=cohort.ecg[(number - 1) % len(cohort.ecg)] if cohort.ecg else None,
+            cardiac=cohort.study.settings.cardiac,
+        )
+        events, outcomes = events.join(recording.outcomes[_TAGS]), recording.outcomes
+        signal = recording.signal()
+        sidecar = {"HeadCircumference": CIRCUMFERENCE_CM, "EEGReference": "Right mastoid"}
+    stem = f"sub-{task.participant}_task-{task.name}"
+    write_truth(root, stem, outcomes, getattr(player, "agent", None), recording)
+    header = RunHeader(
+        token=stem,
+        participant=task.participant,
+        run=1,
+        task=task.declaration,
+        seed=task.seed,
+        planned_trials=task.planned_trials,
+        planned_duration_s=task.planned_duration_s,
+        rehearsal=True,
+        amplifier=signal is not None,
+        settings=task.settings,
+        display=display.info.as_dict(),
+    )
+    pictures = {picture.file_name: picture.png for picture in task.loaded_pictures.values()}
+    # No lag lies between a simulated flip and its sample.
+    facts = {**sidecar, "Heartlock": {"calibrated": True}}
+    write_run(
+        root, header, events, signal, dataset=SIMULATED_DATASET, files=pictures, sidecar=facts
+    )
+
+
+def _with_regressors(outcomes: pd.DataFrame, lessons: Sequence[Lesson]) -> pd.DataFrame:
+    """The outcomes with what the learner really computed, and what it did next."""
+    table = outcomes.filter(["onset", "trial_index", "masked", "reward", "correct"])
+    if not lessons:
+        return table
+    choice = outcomes["choice"]
+    # A weather block has new cues, so a choice in it neither repeats nor leaves one in the last.
+    following = (choice.groupby(outcomes["block"]) if "scheme" in outcomes else choice).shift(-1)
+    return table.assign(
+        switch_next=(following != choice).astype(float).where(following.notna()),
+        **{name: [getattr(lesson, name) for lesson in lessons] for name in _REGRESSORS},
+    )

@@ -1,0 +1,134 @@
+"""From a stream's time stamps to evenly spaced samples, with room left for those that were lost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from heartlock.arrays import Floats, Ints
+from heartlock.errors import HeartlockError
+from heartlock.online.clock.fit import SMALLEST_JUMP_S, fit_clock
+from heartlock.online.clock.ticks import find_ticks
+from heartlock.online.dataset.events import CLOCK_JUMP, GAP
+from heartlock.online.dataset.importing.source import marker_table
+
+# No crystal is this far from its nominal rate: such a stream is paced by software.
+_LARGEST_DRIFT = 0.005
+_FREE_RUNNING_GAP_S = 0.25
+_LONGEST_GAPS_S = 4 * 3600
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where each unbroken stretch of samples lies, and when its samples were taken."""
+
+    sfreq: float
+    starts: Ints
+    """The number of each stretch's first sample as received, and then the count of all."""
+    places: Ints
+    """The position of each stretch's first sample."""
+    positions: Callable[[Floats], Floats]
+    times: Callable[[Floats], Floats]
+    faults: pd.DataFrame
+    notes: list[str]
+
+    @property
+    def n_times(self) -> int:
+        return int(self.places[-1] + self.starts[-1] - self.starts[-2])
+
+    def onsets(self, stamps: Floats) -> Floats:
+        """Seconds from the first sample, as the samples count them."""
+        return self.positions(stamps) / self.sfreq
+
+    def spread(
+        self,
+        read: Callable[[int, int], NDArray[Any]],
+        channels: int,
+        start: int,
+        stop: int,
+        fill: float = 0.0,
+    ) -> Floats:
+        """Positions ``start`` to ``stop``, from a function that reads samples as received."""
+        block = np.full((stop - start, channels), fill)
+        ends = self.places + np.diff(self.starts)
+        for n in np.flatnonzero((self.places < stop) & (ends > start)):
+            low, high = max(start, self.places[n]), min(stop, ends[n])
+            shift = self.starts[n] - self.places[n]
+            block[low - start : high - start] = read(low + shift, high + shift)
+        return block
+
+
+def place_samples(stamps: Floats, sfreq: float) -> Grid:
+    """Fit a stream's clock as the recorder would, and mark its gaps and jumps."""
+    span = min(round(5 * sfreq) + 1, len(stamps) - 1)
+    interval_s = float(np.median(stamps[span:] - stamps[:-span])) / span
+    if not interval_s > 0:
+        raise HeartlockError("Its samples' time stamps do not advance.")
+    notes, jumped = [], []
+    positions: Callable[[Floats], Floats]
+    times: Callable[[Floats], Floats]
+    if _is_free_running(stamps, sfreq, span):
+        notes.append(
+            f"The stream states {sfreq:g} Hz, but its stamps show {1 / interval_s:.4g} Hz. Events "
+            f"are at the right samples; durations, taken at {sfreq:g} Hz, are off by the difference."
+        )
+        known = np.maximum.accumulate(stamps)
+        steps = np.diff(known)
+        lost = np.where(steps > _FREE_RUNNING_GAP_S + interval_s, steps / interval_s - 1, 0)
+        placed = np.arange(len(stamps)) + np.r_[0, np.cumsum(np.rint(lost))]
+        firsts = np.r_[0, np.flatnonzero(lost) + 1]
+        places = placed[firsts].astype(int)
+        # Far anchors carry the line on beyond the ends.
+        known = np.r_[known[0] - 1e6, known, known[-1] + 1e6]
+        placed = np.r_[-1e6 * sfreq, placed, placed[-1] + 1e6 * sfreq]
+        positions, times = (
+            lambda at: np.interp(at, known, placed),
+            lambda at: np.interp(at, placed, known),
+        )
+    else:
+        ticks = find_ticks(stamps, np.array([[len(stamps), 0.0]]), sfreq)
+        # A file has no arrival times, so every step forward in its stamps is taken for a loss.
+        ticks["arrival"] = ticks["stamp"]
+        clock = fit_clock([(ticks, 0, len(stamps))], sfreq)
+        firsts, places = np.array([s.start for s in clock.segments]), clock.grid_starts
+        positions, times = clock.positions, clock.times
+        jumped = [n for n, s in enumerate(clock.segments) if abs(s.jump_s) > SMALLEST_JUMP_S]
+
+    starts = np.r_[firsts, len(stamps)]
+    lengths = np.diff(starts)
+    ends = (places + lengths)[:-1]
+    missing = places[1:] - ends
+    if missing.sum() / sfreq > _LONGEST_GAPS_S:
+        raise HeartlockError(
+            f"Its stamps leave {missing.sum() / sfreq / 3600:.0f} hours of gaps, and the limit is "
+            f"{_LONGEST_GAPS_S // 3600}. Its clock was probably reset with no offset recorded."
+        )
+    gaps = np.flatnonzero(missing)
+    if len(gaps):
+        notes.append(
+            f"{missing.sum() / sfreq:.4g} s of samples are missing, in {len(gaps)} gap(s). "
+            f"They are zeros, marked {GAP}."
+        )
+    if jumped:
+        notes.append(
+            f"The stamps jump back. Events in {lengths[jumped].sum() / sfreq:.4g} s of the "
+            f"recording may be misplaced, so that part is marked {CLOCK_JUMP}."
+        )
+    faults = marker_table(
+        "clock",
+        np.r_[ends[gaps], places[jumped]] / sfreq,
+        [GAP] * len(gaps) + [CLOCK_JUMP] * len(jumped),
+        np.r_[missing[gaps], lengths[jumped]] / sfreq,
+    )
+    return Grid(sfreq, starts, places, positions, times, faults, notes)
+
+
+def _is_free_running(stamps: Floats, sfreq: float, span: int) -> bool:
+    """Whether nearly all stretches are off the nominal rate. Losses spoil only those they are in."""
+    span = min(span, round(sfreq) + 1)
+    ratios = (stamps[span:] - stamps[:-span]) * sfreq / span
+    low, high = np.percentile(ratios, [5, 95])
+    return bool(len(stamps) > 5 * span and (low > 1 + _LARGEST_DRIFT or high < 1 - _LARGEST_DRIFT))

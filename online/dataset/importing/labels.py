@@ -1,0 +1,48 @@
+"""Participants' IDs and tasks' names as BIDS allows them."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from heartlock.errors import HeartlockError
+
+_LONGEST = 64
+
+
+def as_label(given: object) -> str:
+    """Letters and digits alone: ``sub-P_01`` is ``P01``."""
+    label = re.sub(r"[-_\s]", "", str(given).strip().removeprefix("sub-"))
+    if not re.fullmatch(f"[0-9A-Za-z]{{1,{_LONGEST}}}", label):
+        raise HeartlockError(
+            f"{str(given)[:80]!r} cannot be a name in BIDS. Use 1 to {_LONGEST} letters and digits."
+        )
+    return label
+
+
+def label_in(path: Path, key: str) -> str | None:
+    """The entity, such as ``sub``, in a file name that follows BIDS."""
+    found = re.search(rf"(?:^|_){key}-([0-9A-Za-z]+)(?:_|$)", path.stem)
+    return found[1] if found else None
+
+
+def by_participant(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each participant's rows, in their order."""
+    tables = {}
+    for given, rows in trials.groupby("participant", sort=False):
+        if (label := as_label(given)) in tables:
+            raise HeartlockError(f"Two IDs in the trial table, one {given!r}, become {label!r}.")
+        tables[label] = rows
+    return tables
+
+
+def trials_of(trials: pd.DataFrame, participant: str) -> pd.DataFrame:
+    """One participant's rows. A spreadsheet drops leading zeros, so 7 serves for 007."""
+    tables = by_participant(trials)
+    if participant in tables:
+        return tables[participant]
+    alike = [label for label in tables if label.lstrip("0") == participant.lstrip("0")]
+    if len(alike) != 1:
+        listed = ", ".join(list(tables)[:12]) + ", ..." * (len(tables) > 12)
+        raise HeartlockError(f"The trial table has no participant {participant}. It has: {listed}.")
+    return tables[alike[0]]
