@@ -1,4 +1,4 @@
-"""A study's pictures, by name."""
+"""A study's pictures, by name: its own where it has brought some in, and the drawn ones."""
 
 import hashlib
 import io
@@ -9,12 +9,14 @@ from pathlib import Path
 
 from PIL import Image
 
+from heartlock.errors import HeartlockError
 from heartlock.stimuli.drawn.coins import draw_coin
 from heartlock.stimuli.drawn.faces import draw_face
 from heartlock.stimuli.drawn.houses import draw_house
 from heartlock.stimuli.drawn.symbols import draw_circle, draw_mark
 from heartlock.stimuli.masks import make_mask
 from heartlock.stimuli.photometry import Light, match
+from heartlock.stimuli.photos import cut_out_coin, read_photo, square
 from heartlock.stimuli.settings import BLACK, GREY, StimuliSettings
 
 FACES = tuple(f"face{number:02}" for number in range(1, 11))
@@ -24,6 +26,9 @@ MARKS = ("tick", "cross")
 COINS = ("coin_1", "coin_50")
 MASKS = tuple(f"mask{number:02}" for number in range(1, 11))
 NAMES = FACES + HOUSES + CIRCLES + MARKS + COINS + MASKS
+
+FOLDER = "stimuli"  # In the study's folder.
+CUE_SIZE, SYMBOL_SIZE, COIN_SIZE = 512, 256, 320
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,11 @@ class Picture:
 
     @cached_property
     def png(self) -> bytes:
+        """With no metadata: a photograph's may name a person or a place."""
         file = io.BytesIO()
-        stored = self.image if self.name in CIRCLES else self.image.convert("LA")
-        stored.save(file, "PNG", compress_level=3)
+        stored = self.image.convert("RGBA" if self.name in CIRCLES else "LA")
+        stored.info.clear()
+        stored.save(file, "PNG", compress_level=2)
         return file.getvalue()
 
     @cached_property
@@ -50,13 +57,16 @@ class Picture:
 class Pictures(Mapping[str, Picture]):
     """Each picture is made when it is first asked for."""
 
-    def __init__(self, settings: StimuliSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: StimuliSettings, study_folder: Path) -> None:
+        self._settings, self._study_folder = settings, study_folder
+        self._made: dict[str, Picture] = {}
 
     def __getitem__(self, name: str) -> Picture:
         if name not in NAMES:
             raise KeyError(name)
-        return _drawn(name, self.settings)
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(NAMES)
@@ -64,27 +74,71 @@ class Pictures(Mapping[str, Picture]):
     def __len__(self) -> int:
         return len(NAMES)
 
+    def _make(self, name: str) -> Picture:
+        if name in MASKS:
+            coins = self[COINS[0]].image.convert("LA"), self[COINS[1]].image.convert("LA")
+            return _matched(name, make_mask(MASKS.index(name), coins), self._settings, name)
+        kind = next((kind for kind in (FACES, HOUSES, COINS) if name in kind), ())
+        files = [own_file(self._study_folder, each) for each in kind]
+        missing = [file.name for file in files if not file.is_file()]
+        if len(missing) == len(files):
+            return _drawn(name, self._settings)
+        if missing:
+            raise HeartlockError(
+                f"{files[0].parent} lacks {', '.join(missing)}. Bring the set in again with "
+                "'heartlock stimuli --replace', or delete the rest of it to use the drawn pictures."
+            )
+        return from_file(name, own_file(self._study_folder, name), self._settings)
+
 
 def load_pictures(settings: StimuliSettings, study_folder: Path) -> Mapping[str, Picture]:
-    """The study's pictures."""
-    return Pictures(settings)
+    """The study's pictures. Asking for one raises HeartlockError if its file cannot be used."""
+    return Pictures(settings, study_folder)
+
+
+def own_file(study_folder: Path, name: str) -> Path:
+    """Where a study keeps its own picture of that name."""
+    return study_folder / FOLDER / f"{name}.png"
+
+
+def background(name: str) -> int:
+    """The pixel value that a picture is shown on."""
+    return BLACK if name in COINS + MASKS else GREY
+
+
+def from_file(
+    name: str, path: Path, settings: StimuliSettings, zoom: float = 1, oval: bool = False
+) -> Picture:
+    """Size and match a file's picture. One that is sized and matched already is left as it is."""
+    photo = read_photo(path)
+    image = cut_out_coin(photo, COIN_SIZE) if name in COINS else square(photo, CUE_SIZE, zoom, oval)
+    return _matched(name, image, settings, str(path))
 
 
 @cache
 def _drawn(name: str, settings: StimuliSettings) -> Picture:
-    gamma = settings.gamma
-    cue, coin = Light((GREY / 255) ** gamma, settings.cue_contrast), Light(0.5**gamma, 0.6)
+    if name in CIRCLES:
+        return Picture(name, draw_circle(name.removeprefix("circle_"), SYMBOL_SIZE, settings.gamma))
+    if name in MARKS:
+        return Picture(name, draw_mark(name, SYMBOL_SIZE).convert("RGBA"))
     if name in FACES:
-        image = match(draw_face(FACES.index(name), 512), cue, GREY, gamma)
+        image = draw_face(FACES.index(name), CUE_SIZE)
     elif name in HOUSES:
-        image = match(draw_house(HOUSES.index(name), 512), cue, GREY, gamma)
-    elif name in CIRCLES:
-        image = draw_circle(name.removeprefix("circle_"), 256, gamma)
-    elif name in MARKS:
-        image = draw_mark(name, 256)
-    elif name in COINS:
-        image = match(draw_coin(int(name.removeprefix("coin_")), 320), coin, BLACK, gamma)
+        image = draw_house(HOUSES.index(name), CUE_SIZE)
     else:
-        one, fifty = (_drawn(each, settings).image.convert("LA") for each in COINS)
-        image = match(make_mask(MASKS.index(name), (one, fifty)), coin, BLACK, gamma)
-    return Picture(name, image.convert("RGBA"))
+        image = draw_coin(int(name.removeprefix("coin_")), COIN_SIZE)
+    return _matched(name, image, settings, name)
+
+
+def _matched(name: str, image: Image.Image, settings: StimuliSettings, source: str) -> Picture:
+    if background(name) == GREY:
+        key, target = "cue", Light((GREY / 255) ** settings.gamma, settings.cue_contrast)
+    else:
+        key, target = "coin", Light(settings.coin_luminance, settings.coin_contrast)
+    matched = match(image, target, background(name), settings.gamma)
+    if matched is None:
+        raise HeartlockError(
+            f"{source} cannot be given a contrast of {target.contrast}: it is too plain, or fills "
+            f"too little of its square. Crop it, or lower stimuli.{key}_contrast in study.toml."
+        )
+    return Picture(name, matched.convert("RGBA"))

@@ -16,7 +16,8 @@ def make_mask(index: int, coins: tuple[Image.Image, Image.Image]) -> Image.Image
         left, top = random.integers(size // 5, size * 4 // 5 - side, 2).tolist()
         piece = coins[which].crop((left, top, left + side, top + side))
         mask.paste(
-            piece.rotate(90 * random.integers(4)), (place % TILES * side, place // TILES * side)
+            piece.rotate(90 * int(random.integers(4))),
+            (place % TILES * side, place // TILES * side),
         )
     mask.putalpha(coins[0].getchannel("A"))
     return mask

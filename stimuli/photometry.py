@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from heartlock.arrays import Floats
-from heartlock.errors import HeartlockError
 
 PRIMARIES = np.array([0.2126, 0.7152, 0.0722])  # Red, green and blue's shares of white, BT.709.
 TOLERANCE = 0.004  # From the target, so that any two pictures are within 1% of each other.
@@ -22,12 +21,6 @@ class Light:
 
     luminance: float
     contrast: float
-
-    def distance(self, target: "Light") -> float:
-        """The greater of the two relative differences."""
-        return max(
-            abs(self.luminance / target.luminance - 1), abs(self.contrast / target.contrast - 1)
-        )
 
 
 def on_background(image: Image.Image, background: int) -> Image.Image:
@@ -44,8 +37,8 @@ def measure(image: Image.Image, background: int, gamma: float) -> Light:
     return Light(mean, float(luminance.std()) / mean if mean else 0.0)
 
 
-def match(image: Image.Image, target: Light, background: int, gamma: float) -> Image.Image:
-    """Give a grey picture (mode LA) the target's luminance and contrast.
+def match(image: Image.Image, target: Light, background: int, gamma: float) -> Image.Image | None:
+    """Give a grey picture (mode LA) the target's luminance and contrast, if that can be done.
 
     The tone curve is a straight line between logits. It keeps the order of the greys and clips
     nothing, as scaling and shifting pixel values would.
@@ -61,7 +54,7 @@ def match(image: Image.Image, target: Light, background: int, gamma: float) -> I
         luminance = ((shown.round() if rounded else shown) / 255) ** gamma
         mean = max(weights @ luminance, 1e-9)
         contrast = np.sqrt(weights @ (luminance - mean) ** 2) / mean
-        return np.array([mean / target.luminance, contrast / target.contrast]) - 1
+        return np.array([mean / target.luminance - 1, contrast / target.contrast - 1])
 
     if np.abs(error(np.arange(256.0), rounded=True)).max() < TOLERANCE:
         return image
@@ -71,7 +64,7 @@ def match(image: Image.Image, target: Light, background: int, gamma: float) -> I
     logits -= np.average(logits[greys], weights=weights * alphas + 1e-12)
 
     def tone(line: Floats) -> Floats:
-        return 255 / (1 + np.exp(-np.exp(line[0]) * logits - line[1]))
+        return np.asarray(255 / (1 + np.exp(-np.exp(line[0]) * logits - line[1])))
 
     line = np.zeros(2)
     for _ in range(25):
@@ -82,7 +75,7 @@ def match(image: Image.Image, target: Light, background: int, gamma: float) -> I
         line = np.clip(line - np.clip(np.linalg.lstsq(slopes, miss)[0], -0.5, 0.5), -3, 3)
     curve = tone(line)
     if np.abs(error(curve)).max() > TOLERANCE / 2:
-        raise HeartlockError("it is too plain, or too much of it is transparent, to be matched")
+        return None
 
     # Plain rounding could move a large even area by half a level, which is 1% of mid-grey's light.
     dither = np.random.default_rng(0).random(pixels.shape[:2], dtype=np.float32)

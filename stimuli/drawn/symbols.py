@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 from PIL import Image
 
-from heartlock.stimuli.drawn.canvas import Canvas
+from heartlock.stimuli.drawn.canvas import Canvas, Layer
 from heartlock.stimuli.photometry import PRIMARIES
 
 ORANGE = (255, 130, 0)
@@ -30,7 +30,7 @@ def draw_circle(colour: str, size: int, gamma: float) -> Image.Image:
 def draw_mark(name: str, size: int) -> Image.Image:
     """A white tick or cross, with strokes as thick as it takes to cover the same area."""
     canvas = Canvas(size)
-    distance = np.full((size, size), np.inf, np.float32)
+    distance: Layer = np.full((size, size), np.inf, np.float32)
     for (x0, y0), (x1, y1) in (ends for stroke in STROKES[name] for ends in pairwise(stroke)):
         x, y, dx, dy = canvas.x - x0, canvas.y - y0, x1 - x0, y1 - y0
         along = np.clip((x * dx + y * dy) / (dx**2 + dy**2), 0, 1)
