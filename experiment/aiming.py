@@ -12,9 +12,9 @@ from heartlock.experiment.task import Task
 from heartlock.online.cardiac.forecast import Forecast, forecast_next_r
 from heartlock.online.dataset.markers import Values
 from heartlock.online.link import Link, Pulse
+from heartlock.online.pulse import SAME_BEAT_S
 
 INTO_DIASTOLE_S = 0.15
-SAME_BEAT_S = 0.15
 # An early report this far ahead of the forecast is more often noise or a T wave than a beat.
 EARLIEST_SHARE = 0.6
 
@@ -55,7 +55,7 @@ class Aimer:
     def begin(self, outcome: Values, next_flip: float) -> None:
         """Assign a phase to the outcome that would otherwise be shown at ``next_flip``."""
         self._start, self._condition = next_flip, self._condition_of(outcome)
-        self._phase = self._settings.target
+        self._phase: str = self._settings.target
         if self._phase == "balanced":
             self._take_in_tags()
             coin = self._task.rng("phase", len(self._task.history), self._condition).random() < 0.5

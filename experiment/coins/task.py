@@ -7,7 +7,7 @@ from typing import Any
 
 from heartlock.experiment.coins.design import Progress, Trial, make_trials
 from heartlock.experiment.coins.events import COLUMNS, EVENTS
-from heartlock.experiment.scene import Box, Fixation, Image, Item
+from heartlock.experiment.scene import Box, Fixation, Image, Item, Scene
 from heartlock.experiment.stage import Stage
 from heartlock.experiment.task import Pay, Sections, Task, packaged_text
 from heartlock.online.dataset.markers import Values
@@ -51,7 +51,7 @@ class CoinTask(Task):
     def _play(self, stage: Stage, trial: Trial, good_side: str, probed: bool) -> Values:
         s = self._settings
         stage.show(Fixation(), trial.interval_s)
-        boxes = (Fixation(), *self._boxes.values())
+        boxes: Scene = (Fixation(), *self._boxes.values())
         answer = stage.ask(boxes, s.decision_s, "options")
         if answer is None:
             stage.show(self.text("too_late"), s.too_late_s, "too_late")
