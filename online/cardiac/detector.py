@@ -1,65 +1,79 @@
 """Finding R-peaks as the ECG arrives."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heartlock.errors import HeartlockError
+from heartlock.online.cardiac import scan
+from heartlock.online.cardiac.bands import RATE
+from heartlock.online.cardiac.history import Beat, History
+from heartlock.online.cardiac.lead import checked_sfreq, one_lead
+from heartlock.online.cardiac.placing import EARLIEST
+from heartlock.online.cardiac.weights import stored_weights
 
+__all__ = ["Beat", "BeatDetector"]
 
-@dataclass(frozen=True, slots=True)
-class Beat:
-    """An R-peak."""
-
-    sample: int
-    confirmed: bool = True
-    doubtful: bool = False
-    ectopic: bool = False
-    quality: float = 1.0
+REMEMBERED_BEATS = 1200
 
 
 class BeatDetector:
-    """A causal R-peak detector."""
+    """A causal R-peak detector that learns this person's beats, in constant memory.
+
+    The confirmed beats do not depend on the ECG's unit, offset or sign, or on how it is chunked.
+    Making a detector loads its compiled code, so do that before the stream starts.
+
+    Parameters
+    ----------
+    sfreq : float
+        Samples a second, from 100 to 20,000.
+    """
 
     def __init__(self, sfreq: float) -> None:
-        if not 100 <= sfreq <= 20000:
-            raise HeartlockError(f"An ECG at {sfreq} Hz cannot be read: 100 to 20000 Hz can.")
-        self.sfreq = sfreq
-        self.settled = 0
-        self._held = np.empty(0)
-        self._count = 0
-        self._last = -int(sfreq)
+        self.sfreq = checked_sfreq(sfreq)
+        self.history = History(self.sfreq, REMEMBERED_BEATS)
+        self._state = scan.new_state(self.sfreq)
+        self._weights = stored_weights("beat")
+        self._findings = np.zeros(scan.most_findings(1), scan.FINDING)
+        self._second = int(self.sfreq)
+        self._buffer = np.zeros(4 * self._second)
+        self._readable = scan.read_only(self._buffer)
+        self._first = self._held = 0
+        self._read()
+
+    @property
+    def settled(self) -> float:
+        """The sample before which every beat has been confirmed: 245 ms before the latest."""
+        return self._first + self._held - (scan.WAIT + EARLIEST + 1) * self.sfreq / RATE
 
     def push(self, chunk: ArrayLike) -> list[Beat]:
-        """Read the next samples, and return the beats that they reveal."""
-        chunk = np.asarray(chunk, dtype=float)
-        step, beats = int(0.05 * self.sfreq), []
-        while len(chunk):
-            room = step - self._count % step
-            piece, chunk = chunk[:room], chunk[room:]
-            self._held = np.concatenate([self._held[-int(4 * self.sfreq) :], piece])
-            self._count += len(piece)
-            if self._count % step == 0:
-                beats += self._scan()
+        """Read the next samples.
+
+        Parameters
+        ----------
+        chunk : array, shape (n_samples,)
+            One lead, in any unit. Give NaN for each sample that was lost.
+
+        Returns
+        -------
+        list of Beat
+            In the order they became known. Most beats come twice: early, as the R-peak passes,
+            with ``confirmed=False``, and about 190 ms later confirmed.
+        """
+        samples, beats = one_lead(chunk), []
+        for start in range(0, len(samples), self._second):
+            piece = samples[start : start + self._second]
+            if self._held + len(piece) > len(self._buffer):
+                dropped = self._held - self._second
+                self._buffer[: self._second] = self._buffer[dropped : self._held]
+                self._first, self._held = self._first + dropped, self._second
+            self._buffer[self._held : self._held + len(piece)] = piece
+            self._held += len(piece)
+            for index in range(self._read()):
+                if beat := self.history.add(self._findings[index]):
+                    beats.append(beat)
         return beats
 
-    def _scan(self) -> list[Beat]:
-        half, wait = max(1, int(0.02 * self.sfreq)), int(0.18 * self.sfreq)
-        origin, start = self._count - len(self._held), self.settled
-        self.settled = max(0, self._count - wait)
-        if len(self._held) < 2 * self.sfreq:
-            return []
-        ecg = np.where(np.isfinite(self._held), self._held, np.nan)
-        bend = np.zeros(len(ecg))
-        bend[half:-half] = np.nan_to_num(2 * ecg[half:-half] - ecg[: -2 * half] - ecg[2 * half :])
-        bend *= 1 if bend.max() >= -bend.min() else -1
-        sign = np.sign(np.nansum(bend[half:-half] * (ecg[half:-half] - ecg[: -2 * half])))
-        peak = start - origin + int(bend[start - origin : self.settled - origin].argmax())
-        if bend[peak] <= 0.5 * bend.max() or bend[peak] < bend[peak - wait : peak + wait].max():
-            return []
-        peak += int(np.nanargmax(sign * ecg[peak - half : peak + half])) - half
-        if origin + peak - self._last < wait:
-            return []
-        self._last = origin + peak
-        return [Beat(self._last)]
+    def _read(self) -> int:
+        raw = self._readable[: self._held]
+        return scan.scan(
+            self._state, raw, self._first, True, self._weights, self._findings, scan.NO_FEATURES
+        )

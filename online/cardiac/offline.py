@@ -1,16 +1,86 @@
-"""Finding R-peaks in a whole recording."""
+"""Finding R-peaks in a whole recording: the live detector, and then a look back."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heartlock.arrays import Ints
-from heartlock.online.cardiac.detector import BeatDetector
+from heartlock.arrays import Floats, Ints, Singles
+from heartlock.online.cardiac import scan
+from heartlock.online.cardiac.bands import RATE
+from heartlock.online.cardiac.history import Beat, History
+from heartlock.online.cardiac.lead import checked_sfreq, one_lead
+from heartlock.online.cardiac.phase import Cycle
+from heartlock.online.cardiac.rhythm import REFRACTORY, look_back
+from heartlock.online.cardiac.weights import stored_weights
+
+LEAD_IN_S = 8
+"""Read twice, so that the first beats are judged knowing the person."""
+SAME_QRS_S = 0.12
 
 
 def detect_beats(ecg: ArrayLike, sfreq: float) -> Ints:
-    """The sample of each R-peak."""
-    ecg = np.asarray(ecg, dtype=float)
-    lead_in = ecg[: int(3 * sfreq)][::-1]
-    beats = BeatDetector(sfreq).push(np.concatenate([lead_in, ecg]))
-    samples = np.array([beat.sample for beat in beats], dtype=np.int64) - len(lead_in)
-    return samples[samples >= 0]
+    """Find the R-peaks in a recording.
+
+    This is ``BeatDetector`` with hindsight: each candidate is judged on the rhythm after it as
+    well as before, and the first beats on what the first seconds teach.
+
+    Parameters
+    ----------
+    ecg : array, shape (n_samples,)
+        One lead, unfiltered, in any unit and of either sign. NaN marks lost samples.
+    sfreq : float
+        Samples a second, from 100 to 20,000.
+
+    Returns
+    -------
+    array of int, shape (n_beats,)
+        The sample of each R-peak, in rising order.
+    """
+    findings = _findings(one_lead(ecg), checked_sfreq(sfreq))
+    return np.array(findings["sample"][findings["taken"]], dtype=np.int64)
+
+
+def describe_beats(ecg: ArrayLike, sfreq: float) -> tuple[list[Beat], list[Cycle]]:
+    """The beats of ``detect_beats`` with their flags, and the cycle that each opens."""
+    history = History(checked_sfreq(sfreq))
+    beats = [beat for row in _findings(one_lead(ecg), sfreq) if (beat := history.add(row))]
+    return beats, list(history.cycles)
+
+
+def _findings(ecg: Floats, sfreq: float) -> scan.Records:
+    weights, state = stored_weights("beat"), scan.new_state(sfreq)
+    _read(state, ecg[: int(LEAD_IN_S * sfreq)], 0, weights, _room(LEAD_IN_S))
+    state, findings = scan.rewound(state, sfreq), _room(len(ecg) / sfreq + 2)
+    count = _read(state, ecg, 0, weights, findings)
+    # Missing samples after the end bring the last candidates to judgement.
+    first = max(0, len(ecg) - int(sfreq))
+    tail = np.append(ecg[first:], np.full(int(sfreq / 4), np.nan))
+    findings = findings[: count + _read(state, tail, first, weights, findings[count:])]
+    findings["chance"] = look_back(
+        state["rhythm"][0],
+        findings["pointers"],
+        findings["what"] == scan.CANDIDATE,
+        int(len(ecg) / sfreq * RATE),
+    )
+    _decide(findings, sfreq, len(ecg))
+    return findings
+
+
+def _decide(findings: scan.Records, sfreq: float, length: int) -> None:
+    chance, sample = findings["chance"], findings["sample"]
+    # Two candidates on one wide QRS split its chance between them.
+    likely = np.flatnonzero(chance > 0.05)
+    for pair in np.flatnonzero(np.diff(sample[likely]) < SAME_QRS_S * sfreq):
+        lesser, greater = sorted(likely[pair : pair + 2], key=lambda index: chance[index])
+        chance[greater], chance[lesser] = chance[greater] + chance[lesser], 0
+    taken = np.flatnonzero((chance > 0.5) & (sample > 0) & (sample < length - 1))
+    apart = np.diff(sample[taken], prepend=-length - sfreq) >= 0.75 * REFRACTORY / RATE * sfreq
+    findings["taken"] = False
+    findings["taken"][taken[apart]] = True
+
+
+def _room(seconds: float) -> scan.Records:
+    return np.empty(scan.most_findings(seconds), scan.FINDING)
+
+
+def _read(state: scan.Records, raw: Floats, first: int, weights: Singles, out: scan.Records) -> int:
+    return scan.scan(state, scan.read_only(raw), first, False, weights, out, scan.NO_FEATURES)

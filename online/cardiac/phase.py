@@ -1,5 +1,8 @@
 """The rule that gives a moment its cardiac phase, live and offline."""
 
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,12 +10,13 @@ Phase = Literal["systole", "diastole", "n/a"]
 
 LONGEST_CYCLE_S = 2.0
 """Beyond this, a lost beat is likelier than a heart that slow."""
-RECENT_INTERVALS = 8
-"""How many RR intervals make the mean that a tag carries."""
 
 NO_BEAT = "no recent beat"
 GAP = "gap in the ECG"
+FLAT = "flat or clipped ECG"
+DOUBT = "doubtful beat"
 NOISE = "noisy ECG"
+BOUNDARY = "on a phase boundary"
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,38 @@ class Tag:
     """The mean of the last few RR intervals."""
 
 
-def tag_phase(
-    time_since_r: float, systole_s: float, fault: str | None = None, rr_s: float | None = None
-) -> Tag:
-    """Tag a moment. ``fault`` is what spoils the ECG between the last R-peak and that moment."""
-    if fault is None and not 0 <= time_since_r <= LONGEST_CYCLE_S:
-        fault = NO_BEAT
-    if fault is not None:
-        return Tag("n/a", None, fault, rr_s)
-    return Tag("systole" if time_since_r < systole_s else "diastole", time_since_r, None, rr_s)
+@dataclass(slots=True)
+class Cycle:
+    """From one R-peak to the next. Times are in seconds."""
+
+    onset: float
+    lean_s: float = 0.0
+    """From the R-peak to the centre of its wave. A reader might mark the beat anywhere between."""
+    mean_rr_s: float = math.nan
+    fault_onset: float = math.inf
+    """From here on a beat may have been missed, or this one was false."""
+    fault: str | None = None
+
+
+def cycle_at(time: float, cycles: Sequence[Cycle]) -> int:
+    """The index of the cycle that holds a time, or -1 before the first."""
+    return bisect_right(cycles, time, key=lambda cycle: cycle.onset) - 1
+
+
+def tag_moment(time: float, cycles: Sequence[Cycle], systole_s: float) -> Tag:
+    """Systole lasts ``systole_s`` from an R-peak, and diastole is the rest."""
+    index = cycle_at(time, cycles)
+    if index < 0 or math.isnan(time):
+        return Tag("n/a", reason=NO_BEAT)
+    cycle = cycles[index]
+    since, rr_s = time - cycle.onset, None if math.isnan(cycle.mean_rr_s) else cycle.mean_rr_s
+    if time >= cycle.fault_onset:
+        return Tag("n/a", None, cycle.fault, rr_s)
+    if since > LONGEST_CYCLE_S:
+        return Tag("n/a", None, NO_BEAT, rr_s)
+    boundaries = [(since, cycle.lean_s), (since - systole_s, cycle.lean_s)]
+    if index + 1 < len(cycles):
+        boundaries.append((time - cycles[index + 1].onset, cycles[index + 1].lean_s))
+    if any((past < 0) != (past < lean_s) for past, lean_s in boundaries):
+        return Tag("n/a", None, BOUNDARY, rr_s)
+    return Tag("systole" if since < systole_s else "diastole", since, None, rr_s)

@@ -1,0 +1,101 @@
+"""Reporting a beat as its R-peak passes, before there is anything after it to judge.
+
+The sign is a stroke of the ECG, one way without a turn, that is about as long and as steep as the
+one that leads to the R-peak of a known kind of beat, and that has begun to flatten.
+"""
+
+import math
+
+import numpy as np
+
+from heartlock.online.cardiac.bands import RATE
+from heartlock.online.cardiac.compiled import State, exact
+from heartlock.online.cardiac.shapes import KINDS
+
+REMEMBERED = 128
+"""Steps: a beat is learned from well within this."""
+# Notches at 50 and 60 Hz, 3 Hz wide. Unlike the bands' filters they do not delay the stroke.
+_POLE = 0.95
+_COSINES = (0.0, 2 * math.cos(2 * math.pi * 60 / RATE))
+
+EARLY = np.dtype(
+    [
+        ("notches", "f8", (2, 2)),
+        ("rise", "f8"),
+        ("length", "f8"),  # signed, of the stroke under way
+        ("steepest", "f8"),
+        ("unrest", "f8"),  # the mean slope of late
+        ("unrest_before", "f8"),
+        ("lengths", "f8", REMEMBERED),
+        ("steepests", "f8", REMEMBERED),
+        ("kind_length", "f8", KINDS),
+        ("kind_steepest", "f8", KINDS),
+        ("kind_prelude", "f8", KINDS),
+        ("last", "i8"),
+    ],
+    align=True,
+)
+FLATTENED = 0.6
+"""The share of its steepest slope at which a stroke is about to turn."""
+CALM = 3.5
+"""How many times steeper a stroke must be than the ECG before it."""
+
+
+@exact
+def is_peaking(early: State, shapes: State, rise: float, time: int, mean_interval: float) -> bool:
+    """Follow one more step, and say whether an R-peak is passing."""
+    for notch, cosine in enumerate(_COSINES):
+        one, two = early.notches[notch, 0], early.notches[notch, 1]
+        held = rise + _POLE * cosine * one - _POLE**2 * two
+        rise = held - cosine * one + two
+        early.notches[notch, 0], early.notches[notch, 1] = held if abs(held) > 1e-100 else 0.0, one
+    slope, early.rise = 0.7 * rise + 0.3 * early.rise, rise
+    length, steepest, unrest = early.length, early.steepest, early.unrest_before
+    if slope * length <= 0:
+        early.length, early.steepest, early.unrest_before = 0.0, 0.0, early.unrest
+    early.length += slope
+    early.steepest = max(early.steepest, abs(slope))
+    early.unrest += 0.05 * (abs(slope) + 1e-100 - early.unrest)
+    early.lengths[time % REMEMBERED], early.steepests[time % REMEMBERED] = (
+        early.length,
+        early.steepest,
+    )
+    if slope * length > 0:
+        length = early.length
+        if abs(rise) > FLATTENED * steepest:
+            return False
+    usual = shapes.usual
+    too_soon = time - early.last < max(0.25 * RATE, 0.35 * mean_interval)
+    if too_soon or not shapes.count[usual] or steepest <= CALM * unrest:
+        return False
+    # A beat of a new kind must be large, and no Q wave of the usual kind.
+    found = (
+        abs(length) > max(abs(early.kind_length[usual]), 1.5 * early.kind_prelude[usual])
+        and steepest > 0.3 * early.kind_steepest[usual]
+    )
+    for kind in range(KINDS):
+        if kind == usual or shapes.share[kind] > 0.04:
+            found |= (
+                length / early.kind_length[kind] > 0.62
+                and steepest > 0.4 * early.kind_steepest[kind]
+            )
+    if found:
+        early.last = time
+    return bool(found)
+
+
+@exact
+def learn_stroke(early: State, kind: int, time: int, sign: float, rate: float) -> None:
+    """Note the stroke that led to a beat's R-peak, and the longest one the other way before it."""
+    length = steepest = prelude = 0.0
+    for step in range(time - 16, time + 2):
+        along = sign * early.lengths[step % REMEMBERED]
+        if step < time:
+            prelude = max(prelude, -along)
+        if along > length:
+            length, steepest = along, early.steepests[step % REMEMBERED]
+    if early.kind_length[kind] * sign <= 0:
+        rate = 1.0
+    early.kind_length[kind] += rate * (sign * length - early.kind_length[kind])
+    early.kind_steepest[kind] += rate * (steepest - early.kind_steepest[kind])
+    early.kind_prelude[kind] += rate * (prelude - early.kind_prelude[kind])
