@@ -132,7 +132,7 @@ class Balance:
     """By the condition's column and the level."""
 
     def add(self, systolic: bool, chance: float, conditions: Mapping[str, str]) -> None:
-        """Count an outcome. If it was assigned a phase, its chance is 1 or 0."""
+        """Count an outcome. Where outcomes are aimed, ``chance`` is the assigned share."""
         self.overall = self.overall.plus(systolic, chance)
         for level in conditions.items():
             self.levels[level] = self.levels.get(level, Tally()).plus(systolic, chance)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from heartlock.online.monitor.rows import Row
+from heartlock.online.monitor.session import Session
 from heartlock.online.monitor.state import State
 
 MISSES_IN_A_ROW = 5
@@ -44,7 +45,7 @@ def notices(state: State, rows: list[Row]) -> list[Notice]:
         for fault in _recorder_faults(state) + _session_faults(state, rows)
     ]
     doing = _activity(state)
-    if doing and not (faults and doing.level == Level.GOOD and not state.finished):
+    if doing and not (faults and doing.level == Level.GOOD):
         faults.append(doing)
     return sorted(faults, key=lambda notice: -notice.level)
 
@@ -59,8 +60,9 @@ def _recorder_faults(state: State) -> list[Notice]:
             f"The recorder has been silent for {state.unheard_s:.0f} s, and may not be recording. "
             "Look at its terminal, and at the network if it is on another PC."
         )
-        return [Notice("silent", Level.ALARM, text)]
-    texts = dict(status.alarms)
+        texts = {"silent": text}
+    else:
+        texts = dict(status.alarms)
     if status.stop and status.stop not in texts.values():
         texts["stop"] = status.stop
     return [Notice(key, Level.ALARM, text) for key, text in texts.items()]
@@ -71,7 +73,7 @@ def _session_faults(state: State, rows: list[Row]) -> list[Notice]:
     if session is None:
         return []
     if off := [row for row in rows if row.off]:
-        tally, aimed = off[0].tally, session.hits.n > 0
+        tally, aimed = off[0].tally, bool(session.assigned_shares)
         which = f"outcomes with {off[0].label}" if off[0].condition else "outcomes"
         text = (
             f"Out of balance: {tally.share:.0%} of {which} fell in systole, against "
@@ -87,7 +89,7 @@ def _session_faults(state: State, rows: list[Row]) -> list[Notice]:
             "at. Check the ECG electrodes, and the dropped frames."
         )
         faults.append(Notice("aim", Level.ALARM, text, lasting=True))
-    if not state.finished and session.last_scores(MISSES_IN_A_ROW) == [None] * MISSES_IN_A_ROW:
+    if state.recording and session.last_scores(MISSES_IN_A_ROW) == [None] * MISSES_IN_A_ROW:
         text = (
             f"No answer in the last {MISSES_IN_A_ROW} trials. Check the participant, and click on "
             "the task's window if it has lost the keyboard."
@@ -106,10 +108,8 @@ def _activity(state: State) -> Notice | None:
             "another PC, let LSL through both firewalls."
         )
         return Notice("absent", Level.WARNING, text)
-    if status.state == "finished":
-        return Notice("finished", Level.PLAIN, "The run is over.")
-    if status.state == "finishing":
-        return Notice("finishing", Level.PLAIN, "The run is over. Its data are being written…")
+    if state.finished:
+        return _ending(state.session, written=status.state == "finished")
     if not state.live:
         return None
     if status.paused:
@@ -122,3 +122,13 @@ def _activity(state: State) -> Notice | None:
         text = "The task waits until this is mended." if said else f"The task waits. {status.hold}"
         return Notice("hold", Level.WARNING, text)
     return Notice("well", Level.GOOD, "Recording. No alarms.")
+
+
+def _ending(session: Session | None, written: bool) -> Notice:
+    if session and session.header.check_only:
+        return Notice("checked", Level.PLAIN, "The check is over. Its results are in the terminal.")
+    data = "The data are saved." if written else "The data are being written…"
+    if session and session.last_trial < (planned := session.header.planned_trials):
+        text = f"The run ended after trial {session.last_trial} of {planned}. {data}"
+        return Notice("ended", Level.WARNING, f"{text} To go on, run it again with --resume.")
+    return Notice("ended", Level.PLAIN, f"The run is over. {data}")

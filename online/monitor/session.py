@@ -8,7 +8,6 @@ from heartlock.online.balance import Balance, Tally, systolic_chance
 from heartlock.online.dataset.markers import Value
 from heartlock.online.reports import RunReport, TagReport, TrialReport
 
-AIMED_PHASE = "aimed_phase"
 PHASES = ("systole", "diastole")
 ANGLE_BINS = 12
 TYPICAL_RR_S = 0.85  # For a tag so early that no interval has been measured yet.
@@ -20,6 +19,9 @@ class Session:
     def __init__(self, run: RunReport) -> None:
         self.header = run.header
         self.systole_s = run.systole_s
+        self.assigned_shares: dict[str, float] = run.header.settings.get("assigned_shares", {})
+        """Of each phase. Empty unless outcomes are aimed."""
+        self.calibrated: bool | None = None
         self.balance = Balance()
         self.hits = Tally()
         """Of the outcomes that were assigned a phase: hits count as systole, the rest diastole."""
@@ -59,16 +61,16 @@ class Session:
             before = self._conditions(self.recent_tags[-1])
             self.level_changes.update(c for c in conditions if conditions[c] != before.get(c))
         self.recent_tags.append(tag)
-        aim = tag.values.get(AIMED_PHASE)
-        if aim in PHASES:
-            self.hits = self.hits.plus(tag.phase == aim, 1)
+        if tag.values.get("assigned_phase") in PHASES:
+            # An outcome that could not be aimed has no aimed phase, and is a miss wherever it fell.
+            self.hits = self.hits.plus(tag.phase == tag.values.get("aimed_phase"), 1)
         if tag.phase not in PHASES:
             self.untagged[tag.reason or "unknown"] += 1
             return
         systolic, rr_s = tag.phase == "systole", tag.rr_s or TYPICAL_RR_S
         chance = systolic_chance(rr_s, self.systole_s)
         self.chance = self.chance.plus(systolic, chance)
-        self.balance.add(systolic, float(aim == "systole") if aim in PHASES else chance, conditions)
+        self.balance.add(systolic, self.assigned_shares.get("systole", chance), conditions)
         if tag.time_since_r is not None:
             # Beats longer than the mean spill into the last bin, which shorter beats leave empty.
             place = int(tag.time_since_r / rr_s * ANGLE_BINS)

@@ -42,6 +42,10 @@ class State:
     def finished(self) -> bool:
         return self.status is not None and self.status.state in ("finishing", "finished")
 
+    @property
+    def recording(self) -> bool:
+        return self.live is not None and self.live.state == "recording"
+
     def update(self, reports: Iterable[Report], clock_s: float) -> None:
         """Take in what has arrived. ``clock_s`` is any steady clock."""
         if self._heard_at is None:
@@ -71,6 +75,8 @@ class State:
         fresh = self.status is None or abs(offset_s - sunk_s) > 1
         self._offset_s = offset_s if fresh else max(offset_s, sunk_s)
         self.status, self._heard_at = status, clock_s
+        if self.session and status.state == "recording":
+            self.session.calibrated = status.calibrated
 
     def _take_run(self, run: RunReport) -> None:
         if self.session is None or self.session.header.token != run.header.token:

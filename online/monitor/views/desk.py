@@ -17,7 +17,8 @@ HINT = "Notes are saved in events.tsv."
 STYLE = f"""
     * {{ color: {theme.TEXT.name()}; font-size: 13px; }}
     QLabel {{ color: {theme.DIM.name()}; font-size: 12px; }}
-    QLineEdit, QPlainTextEdit {{ background: {theme.PANEL.name()}; border: none; padding: 2px 8px; }}
+    QLineEdit, QPlainTextEdit {{ background: {theme.PANEL.name()}; border: none; }}
+    QLineEdit, QPlainTextEdit {{ padding: 2px 8px; }}
     QLineEdit {{ border: 1px solid {theme.RULE.name()}; min-height: 28px; }}
     QLineEdit:focus {{ border-color: {theme.TEXT.name()}; }}
     QPlainTextEdit {{ font-size: 12px; }}
@@ -69,7 +70,7 @@ class Desk(QWidget):
 
     def refresh(self, notices: list[Notice]) -> None:
         status = self.state.live
-        self.pause.setEnabled(self._recording)
+        self.pause.setEnabled(self.state.recording)
         self.pause.setText("Continue" if status and status.paused else "Pause")
         if self.state.status:
             self._log_notes()
@@ -85,10 +86,6 @@ class Desk(QWidget):
             self._write(self.state.now, f"Ended: {self._alarms.pop(key).split('. ')[0]}")
         self._alarms = alarms | self._alarms
 
-    @property
-    def _recording(self) -> bool:
-        return self.state.live is not None and self.state.live.state == "recording"
-
     def _toggle_pause(self) -> None:
         paused = self.state.status is not None and self.state.status.paused
         self.request(Request(action="continue" if paused else "pause"))
@@ -97,7 +94,7 @@ class Desk(QWidget):
         text = " ".join(self.note.text().split())
         if not text or self._unsaved:
             return
-        if not self._recording:
+        if not self.state.recording:
             self.hint.setText("NOT saved: nothing is being recorded.")
             return
         self.request(Request(action="note", text=text))

@@ -1,5 +1,7 @@
 """The scrolling ECG, with its beats, systole and outcomes."""
 
+from typing import Any
+
 import numpy as np
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QPainter, QPen, QPolygonF
@@ -115,8 +117,8 @@ def _trace(pen: QPainter, xs: Floats, ys: Floats) -> None:
     for first, last in edges.reshape(-1, 2):
         line = QPolygonF()
         line.resize(last - first)
-        memory = line.data()
+        memory: Any = line.data()
         memory.setsize(16 * len(line))
-        points = np.frombuffer(memory, np.float64).reshape(-1, 2)  # type: ignore[call-overload]
+        points = np.frombuffer(memory, np.float64).reshape(-1, 2)
         points[:, 0], points[:, 1] = xs[first:last], ys[first:last]
         pen.drawPolyline(line)

@@ -47,7 +47,7 @@ class PolarPanel(Panel):
         pen.setPen(QPen(theme.PANEL, 1.5))
         for colour, counts in ((theme.DIASTOLE, totals), (theme.SYSTOLE, self.counts[0])):
             pen.setBrush(colour)
-            for place in np.flatnonzero(counts):
+            for place in np.flatnonzero(counts).tolist():
                 start = TURN // 4 - place * TURN // ANGLE_BINS
                 pen.drawPie(square(unit * math.sqrt(counts[place])), start, -TURN // ANGLE_BINS)
 

@@ -27,8 +27,8 @@ class BalancePanel(Panel):
         self.summary, self.aimed = "", False
 
     def show_rows(self, session: Session | None, rows: list[Row]) -> None:
-        self.rows, self.summary, self.aimed = rows, "", bool(session and session.hits.n)
-        if session and self.aimed:
+        self.rows, self.summary, self.aimed = rows, "", bool(session and session.assigned_shares)
+        if session and session.hits.n:
             hits = session.hits
             self.summary = f"Hit rate {hits.share:.1%}: {hits.systole} of {hits.n} as aimed"
         elif session and (tally := session.balance.overall).n:

@@ -36,7 +36,9 @@ class TitlePanel(Panel):
             self.what = f"{header.task.name}, run {header.run}"
             if header.earlier_trials:
                 self.what += f", resumed after trial {header.earlier_trials}"
-        if state.status and not state.status.calibrated and (not header or header.amplifier):
+            if header.check_only:
+                self.what = "checking the rig"
+        if state.session and state.session.calibrated is False and state.session.header.amplifier:
             self.badges.append("Uncalibrated: phases may be off by the rig's lag")
         if header and header.rehearsal:
             self.badges.append("Rehearsal: not study data")
