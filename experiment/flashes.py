@@ -39,7 +39,7 @@ def flash_patch(
     flips = []
     for dark_s in np.random.default_rng(seed).uniform(*DARK_S, count).tolist():
         flips.append(display.flip((), True))
-        if trigger:
+        if trigger is not None:
             trigger.send(FLASH_CODE)
         on_flash(flips[-1])
         keep(flips[-1], FLASH_S)

@@ -300,7 +300,7 @@ class Stage:
             return None
         # A press is noticed up to a frame late, so its trigger would mislead and could cut short
         # the pulse of a stimulus.
-        if self._trigger and event not in (RESPONSE.name, STRAY_PRESS.name):
+        if self._trigger is not None and event not in (RESPONSE.name, STRAY_PRESS.name):
             self._trigger.send(self._codes[event])
         return self._link.send(
             Marker(

@@ -15,6 +15,7 @@ FOLDER = "instructions"
 LONGEST_PAGE = 3000
 _HEADING = re.compile(r"\[\s*(\w+)\s*\]")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_BRACES = re.compile(r"\{([^{}]*)\}")
 # Editors of right-to-left text put these invisible marks around Latin words.
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 
@@ -64,6 +65,10 @@ def load_texts(default: str, path: Path) -> Texts:
     return Texts(own)
 
 
+def _tidy(braces: re.Match[str]) -> str:
+    return f"{{{braces[1].translate(_DIRECTION_MARKS).strip()}}}"
+
+
 def _parse(text: str, source: str) -> dict[str, tuple[str, ...]]:
     sections: dict[str, list[list[str]]] = {}
     pages: list[list[str]] = []
@@ -81,7 +86,7 @@ def _parse(text: str, source: str) -> dict[str, tuple[str, ...]]:
         elif len(bare) >= 3 and not bare.strip("-"):
             pages.append([])
         else:
-            pages[-1].append(line.strip())
+            pages[-1].append(_BRACES.sub(_tidy, line.strip()))
     parsed = {
         name: tuple(filter(None, ("\n".join(lines).strip() for lines in section)))
         for name, section in sections.items()

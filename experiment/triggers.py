@@ -1,5 +1,6 @@
 """Hardware triggers: an event's code as a pulse on a serial or parallel port."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -78,7 +79,7 @@ def open_trigger(settings: TriggerSettings) -> Iterator[Trigger | None]:
         write, close = (_serial if settings.kind == "serial" else _parallel)(settings)
         if settings.pulse_s:
             write(0)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, ImportError) as error:
         raise HeartlockError(
             f"The {settings.kind} trigger port {settings.port} cannot be opened: {error}. "
             "Check its cable and driver, and stage.trigger.port in study.toml."
@@ -104,9 +105,8 @@ def _serial(settings: TriggerSettings) -> _Port:
 def _parallel(settings: TriggerSettings) -> _Port:
     from psychopy import parallel
 
+    if parallel.ParallelPort is None or sys.platform == "darwin":
+        raise OSError("there is no parallel port driver")
     name = settings.port
     port = parallel.ParallelPort(int(name, 16) if name.lower().startswith("0x") else name)
-    # With no driver PsychoPy gives a port that takes every code and sends none.
-    if not type(port).__name__.startswith("PParallel"):
-        raise OSError("there is no parallel port driver")
     return port.setData, lambda: None

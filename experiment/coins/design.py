@@ -102,9 +102,10 @@ class Progress:
 
     def _reverse_if_learned(self, good: bool) -> bool:
         s = self._settings
-        self._in_block.append(good)
+        # A block's last trial is judged by those before it, as the study's released data show.
         learned = sum(self._in_block[-s.learned_window :]) >= s.learned_choices
         self._streak = self._streak + 1 if learned else 0
+        self._in_block.append(good)
         if len(self._in_block) < self._lengths[self.block - 1] or self._streak < s.learned_streak:
             return False
         self.block, self.good_side = self.block + 1, OTHER[self.good_side]

@@ -30,7 +30,7 @@ class CoinSettings(Settings):
     learned_choices: int = Field(15, ge=0, le=1000)
     """...holds at least this many choices of the good side..."""
     learned_streak: int = Field(10, ge=1, le=1000)
-    """...on each of this many trials in a row."""
+    """...on each of this many trials before the block's last."""
     break_every: int = Field(70, ge=1, le=20000)
     """Trials between breaks."""
     break_delay: int = Field(5, ge=1, le=100, json_schema_extra=OURS)

@@ -65,13 +65,16 @@ def make_schedule(settings: WeatherSettings, rng: np.random.Generator) -> Schedu
     )
     rounders = {scheme: Rounder(rng) for scheme in settings.schemes}
     before = max(1, round(settings.trials_per_block * settings.reversal_at))
+    deck = SAME * (1 if settings.equal_orders else 2) + MIXED
     trials: list[Trial] = []
     for index, (scheme, colour, cue) in enumerate(_rules(settings, rng)):
         block = Block(index + 1, scheme, colour, cue, pictures[index % len(pictures)])
-        for first, count in ((1, before), (before + 1, settings.trials_per_block - before)):
-            trials += _stretch(block, first, count, settings, rounders[scheme], rng)
+        pairs = deal(deck, settings.trials_per_block, rng)
+        for first, half in ((1, pairs[:before]), (before + 1, pairs[before:])):
+            trials += _stretch(block, first, half, settings, rounders[scheme], rng)
     block = Block(0, "anticorrelated", COLOURS[rng.integers(2)], None, spare)
-    practice = _stretch(block, 1, settings.practice_trials, settings, Rounder(rng), rng)
+    pairs = deal(deck, settings.practice_trials, rng)
+    practice = _stretch(block, 1, pairs, settings, Rounder(rng), rng)
     return Schedule(practice, trials[: settings.stop_after])
 
 
@@ -92,14 +95,14 @@ def _rules(
 def _stretch(
     block: Block,
     first: int,
-    count: int,
+    pairs: list[Pair],
     settings: WeatherSettings,
     rounder: Rounder,
     rng: np.random.Generator,
 ) -> list[Trial]:
     """The trials on one side of a reversal, with each pair's colours in exact counts."""
     favoured = block.start_colour if first == 1 else OTHER[block.start_colour]
-    pairs = deal(SAME * (1 if settings.equal_orders else 2) + MIXED, count, rng)
+    count = len(pairs)
     cards: list[tuple[Pair, float, str]] = []
     # The two mixed orders are rounded one after the other, which keeps their sum exact.
     for pair in (*SAME, *shuffled(MIXED, rng)):

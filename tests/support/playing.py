@@ -1,0 +1,73 @@
+"""Playing sessions on the simulated display."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.scene import Text
+from heartlock.experiment.session import Ending, play
+from heartlock.experiment.stage import Answer
+from heartlock.experiment.task import Task
+from heartlock.online.dataset.events import events_table, finished_trials
+from heartlock.online.link import MemoryLink
+from heartlock.simulation.display import SimulatedDisplay
+from heartlock.simulation.participant import Guesser, simulated_participant
+from heartlock.study import StudySettings
+
+NOWHERE = Path(__file__).parent / "no such study"
+PLAYERS = {
+    "good": simulated_participant,
+    "careless": lambda task: simulated_participant(task, miss_rate=0.15),
+    "random": lambda task: Guesser(task.seed),
+    "absent": lambda task: Guesser(task.seed, miss_rate=1.0),
+}
+
+
+def make_task(name, participant="01", folder=NOWHERE, **sections):
+    return load_task(name, StudySettings.model_validate(sections), participant, folder)
+
+
+class PageTurner:
+    """Turns pages, and leaves the trials to keys that a test presses."""
+
+    def see(self, scene, seconds):
+        self.reading = all(isinstance(item, Text) for item in scene)
+
+    def answer(self, buttons, within_s):
+        return Answer("left", 0.5) if self.reading else None
+
+
+@dataclass
+class Played:
+    task: Task
+    markers: list
+    ending: Ending
+    screens: list
+    """The time, scene and patch of each flip to a new scene."""
+
+    @cached_property
+    def events(self):
+        return events_table(self.markers, self.task.declaration)
+
+    @cached_property
+    def trials(self):
+        return finished_trials(self.events).reset_index(drop=True)
+
+    def rows(self, trial_type):
+        return self.events[self.events.trial_type == trial_type]
+
+
+def run(task, player="good", *, link=None, react=None, display=None, **options):
+    """Play ``task``. ``react(display, time, scene)`` is called after each new scene's flip."""
+    screens = []
+
+    def on_light(time, scene, patch):
+        screens.append((time, scene, patch))
+        if react:
+            react(screen, time, scene)
+
+    screen = SimulatedDisplay(**(display or {}), on_light=on_light)
+    link = link(screen) if link else MemoryLink()
+    player = PLAYERS[player](task) if isinstance(player, str) else player
+    return Played(task, link.markers, play(task, screen, link, player=player, **options), screens)
