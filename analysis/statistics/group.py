@@ -44,9 +44,10 @@ class TTest:
     def __str__(self) -> str:
         if not self.tested:
             return _untested(self.n, FEWEST_FOR_T)
+        statistic = f"t({self.n - 1}) = {self.t:.2f}," if np.isfinite(self.t) else "permutation"
         text = (
             f"mean {self.mean:.3g}, 95% CI {self.ci_low:.3g} to {self.ci_high:.3g}, "
-            f"t({self.n - 1}) = {self.t:.2f}, {format_p(self.p)}, d = {self.cohens_d:.2f}"
+            f"{statistic} {format_p(self.p)}, d = {self.cohens_d:.2f}"
         )
         if self.normality_p < ALPHA:
             text += f"; not normally distributed, signed-rank {format_p(self.wilcoxon_p)}"
@@ -150,7 +151,7 @@ def format_p(p: float) -> str:
 
 def _complete(*columns: ArrayLike) -> Floats:
     table = np.array(columns, float)
-    return table[:, np.isfinite(table).all(axis=0)]
+    return table.compress(np.isfinite(table).all(axis=0), axis=1)
 
 
 def _varies(values: Floats) -> bool:

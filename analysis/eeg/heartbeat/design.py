@@ -1,0 +1,99 @@
+"""The controlled model: all that could pass for an effect on the first beat after an outcome.
+
+That beat sits on the outcome's own response, which grows with surprise and may itself depend on
+cardiac phase. The heart also slows after surprise, and a beat's response follows its interval.
+Each of these has a kernel here, so that the first beat's kernels hold only what is locked to it.
+"""
+
+import numpy as np
+import pandas as pd
+
+from heartlock.analysis.eeg.heartbeat.recording import Recording, intervals
+from heartlock.analysis.eeg.heartbeat.regression import Train
+from heartlock.arrays import Floats
+
+SFREQ = 50.0
+"""The rate at which the model is fitted. The responses that it tests lie below 15 Hz."""
+OUTCOME_S = (-0.4, 2.0)
+EARLY_OUTCOME_S = (0.0, 1.1)
+BEAT_S = (-0.3, 0.7)
+
+
+def prepare(recording: Recording, needed: list[str]) -> Recording:
+    """Keep the trials that have a phase and these columns, and mask what the model cannot explain.
+
+    That is the response to each other outcome, and any stretch whose beats are in doubt.
+    """
+    recording = recording.decimated(SFREQ)
+    trials, beats = recording.trials, recording.beats
+    known = trials[["diastole", *needed]].notna().all(axis=1).to_numpy()
+    onsets, doubtful = trials["onset"].to_numpy(), np.flatnonzero(np.isnan(intervals(beats)[0]))
+    recording = recording.without(
+        np.r_[onsets[~known], np.r_[0, beats][doubtful], beats[-1] + BEAT_S[1]],
+        np.r_[
+            onsets[~known] + OUTCOME_S[1], beats[doubtful], len(recording.good) / recording.sfreq
+        ],
+    )
+    return recording.with_trials(known & recording.is_clean(onsets, EARLY_OUTCOME_S))
+
+
+def split_surprise(trials: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Absolute PE's slow course, and its part that neither that nor correctness explains.
+
+    The slow course is a mean for each block and a cubic in the position within blocks. It is
+    set aside because arousal, heart rate and electrodes all drift too.
+    """
+    size = trials["absolute_pe"].to_numpy(float)
+    block = pd.factorize(trials["block"])[0]
+    position = trials.groupby(block).cumcount().to_numpy() / np.bincount(block)[block]
+    course = np.column_stack([np.eye(block.max() + 1)[block], np.vander(position, 4)[:, :3]])
+    with_valence = np.column_stack([course, trials["correct"].to_numpy(float)])
+    slow = course @ np.linalg.lstsq(course, size)[0]
+    return slow, size - with_valence @ np.linalg.lstsq(with_valence, size)[0]
+
+
+def confounds(recording: Recording, surprise: Floats, slow: Floats) -> list[Train]:
+    """The responses to every beat, and then to outcomes."""
+    trials = recording.trials
+    size, phase = trials["absolute_pe"].to_numpy(float), trials["diastole"].to_numpy()
+    onsets = recording.samples(trials["onset"])
+    early = [
+        trials["correct"],
+        (size - size.mean()) ** 2,
+        trials["rr"],
+        *cycle(trials),
+        *(cycle(trials) * surprise),
+    ]
+    lasting = columns(surprise, size - surprise, phase, phase * surprise)
+    return [
+        every_beat(recording, np.interp(recording.beats, trials["onset"], slow)),
+        Train(onsets, lasting, recording.lags(OUTCOME_S)),
+        Train(onsets, columns(*early)[:, 1:], recording.lags(EARLY_OUTCOME_S)),
+    ]
+
+
+def cycle(trials: pd.DataFrame) -> Floats:
+    """Two rows, for whatever waxes and wanes smoothly with the time since the last R-peak."""
+    angle = 2 * np.pi * trials["time_since_r"].to_numpy() / trials["rr"].median()
+    return np.array([np.cos(angle), np.sin(angle)])
+
+
+def every_beat(recording: Recording, *more: Floats) -> Train:
+    """The response to a beat, which follows the heart rate and the intervals on both sides."""
+    rr, local = intervals(recording.beats)
+    change = np.nan_to_num(rr - local)
+    covariates = columns(local, change, change**2, np.roll(change, -1), *more)
+    return Train(recording.samples(recording.beats), covariates, recording.lags(BEAT_S))
+
+
+def first_beat(recording: Recording, covariates: Floats, span_s: tuple[float, float]) -> Train:
+    """The response to the first beat after each outcome, over and above that to every beat."""
+    return Train(recording.samples(recording.beat_after()), covariates, recording.lags(span_s))
+
+
+def columns(*covariates: Floats | pd.Series) -> Floats:
+    """A column of ones, then each covariate as z scores, or as zeros if it does not vary."""
+    table = np.array(covariates, float).T
+    spread = table.std(axis=0)
+    scores = (table - table.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    return np.column_stack([np.ones(len(table)), scores])

@@ -1,0 +1,126 @@
+"""A regularised Fisher discriminant in sliding windows, scored by leaving each trial out.
+
+A window's total scatter does not depend on the labels, so it is factored once. Leaving a trial
+out, and taking away the scatter between the classes, are then rank-one updates, and all the
+permutations of the labels become one matrix product.
+"""
+
+import numba
+import numpy as np
+
+from heartlock.arrays import Bools, Floats, Ints, Singles
+
+LEAST_SHRINKAGE = 0.01
+
+
+class Discriminant:
+    """For features that are windows by trials by channels.
+
+    The weights are ``inverse(within-class scatter + ridge) @ (mean of True - mean of False)``.
+    The ridge is set for each window from the features alone, so no label can leak through it.
+    """
+
+    def __init__(self, features: Floats) -> None:
+        self._centre = features.mean(axis=1, keepdims=True)
+        centred = features - self._centre
+        spectrum, axes = np.linalg.eigh(centred.mT @ centred)
+        self.ridge = _ridge(spectrum, features.shape[1])
+        self._whitener = axes / np.sqrt(spectrum + self.ridge[:, None])[:, None]
+        self._white = centred @ self._whitener
+
+    def amplitudes(self, labels: Bools) -> Floats:
+        """Windows by trials: each trial's output from the discriminant of all the others."""
+        y = labels[:, None].astype(float)
+        return np.array([_held_out(white, y)[:, 0] for white in self._white], float)
+
+    def az(self, labels: Bools) -> Floats:
+        """Windows by labellings: the leave-one-out area under the ROC curve.
+
+        ``labels`` is labellings by trials, and each labelling has the same number of True.
+        """
+        y = np.ascontiguousarray(labels.T, float)
+        order = np.argsort(labels, axis=1, kind="stable")
+        n_false = int((~labels[0]).sum())
+        return np.array([_areas(_held_out(white, y), order, n_false) for white in self._white])
+
+    def apply(self, labels: Bools, unseen: Floats) -> Floats:
+        """Windows by trials: the output for other trials, from the discriminant of all of these."""
+        y, share = labels.astype(float), labels.mean()
+        balance = len(y) * share * (1 - share)
+        sums = y @ self._white
+        fit = (sums**2).sum(axis=1, keepdims=True)
+        along = np.einsum("wtc,wc->wt", (unseen - self._centre) @ self._whitener, sums)
+        return np.asarray(len(y) * (along - fit * (0.5 - share) / balance) / (balance - fit))
+
+
+def forward_model(features: Floats, amplitudes: Floats) -> Floats:
+    """How strongly each channel of one window follows the output (equation 12 of the paper)."""
+    centred = amplitudes - amplitudes.mean()
+    return np.asarray(centred @ features / (centred @ centred))
+
+
+def shuffles(labels: Bools, blocks: Ints, n: int, rng: np.random.Generator) -> Bools:
+    """``n`` permutations of the labels, each within blocks, so that slow drift stays in them."""
+    shuffled = np.tile(labels, (n, 1))
+    for block in np.unique(blocks):
+        shuffled[:, blocks == block] = rng.permuted(shuffled[:, blocks == block], axis=1)
+    return shuffled
+
+
+def area_under_curve(outputs: Floats, labels: Bools) -> Floats:
+    """Az for each row of outputs."""
+    order = np.tile(np.argsort(labels, kind="stable"), (len(outputs), 1))
+    return _areas(np.ascontiguousarray(outputs.T), order, int((~labels).sum()))
+
+
+def _ridge(spectrum: Floats, n: int) -> Floats:
+    """The ridge that equals the oracle approximating shrinkage of Chen et al. (2010)."""
+    p = spectrum.shape[1]
+    mean, squares = spectrum.mean(axis=1), (spectrum**2).mean(axis=1)
+    tiny = np.finfo(float).tiny
+    shrinkage = (squares / p + mean**2) / ((n + 1) * np.maximum(squares - mean**2, tiny) / p + tiny)
+    shrinkage = np.clip(shrinkage, LEAST_SHRINKAGE, 1 - LEAST_SHRINKAGE)
+    return np.asarray(np.where(mean > 0, mean, 1) * shrinkage / (1 - shrinkage))
+
+
+def _held_out(white: Floats, y: Floats) -> Floats:
+    """Trials by labellings."""
+    sums = white.T @ y
+    return _update(white @ sums, (sums**2).sum(axis=0), (white**2).sum(axis=1), y)
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _update(along: Floats, fit: Floats, leverage: Floats, y: Floats) -> Floats:
+    """Turn, in place, each trial's product with the sum of the True trials into its output."""
+    n = len(y)
+    n_true, stretch = 0.0, n / (n - 1)
+    for i in range(n):
+        n_true += y[i, 0]
+    for i in range(n):
+        h, boost = leverage[i], stretch / (1 - stretch * leverage[i])
+        for j in range(y.shape[1]):
+            share = (n_true - y[i, j]) * (1 / (n - 1))
+            balance, own = (n - 1) * share * (1 - share), y[i, j] - share
+            cross = along[i, j] - own * h
+            rest = fit[j] - own * (along[i, j] + cross) + boost * cross * cross
+            from_midpoint = balance * boost * cross - rest * (0.5 - share)
+            along[i, j] = (n - 1) * from_midpoint / (balance * (balance - rest))
+    return along
+
+
+@numba.njit(cache=True)
+def _areas(outputs: Floats, order: Ints, n_false: int) -> Floats:
+    """Count the rightly ordered pairs. ``order`` lists each labelling's False trials first."""
+    n, n_labellings = outputs.shape
+    areas = np.empty(n_labellings)
+    low: Singles = np.empty(n_false, np.float32)
+    for j in range(n_labellings):
+        for i in range(n_false):
+            low[i] = outputs[order[j, i], j]
+        count = 0
+        for i in range(n_false, n):
+            high = np.float32(outputs[order[j, i], j])
+            for k in range(n_false):
+                count += int(high > low[k]) + int(high >= low[k])
+        areas[j] = count / (2 * n_false * (n - n_false))
+    return areas

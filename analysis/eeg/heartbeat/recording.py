@@ -1,0 +1,141 @@
+"""One participant's signal, beats and outcomes, as arrays on one time axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import mne
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+
+from heartlock.arrays import Bools, Floats, Ints
+from heartlock.online.cardiac.phase import Cycle, tag_moment
+
+DIASTOLE = {"systole": 0.0, "diastole": 1.0}
+# Against the local median, a longer interval has lost a beat and a shorter one has gained one.
+PLAUSIBLE_RR = (0.6, 1.6)
+LOCAL_BEATS = 31
+SAMPLES_AT_ONCE = 2**14
+# Times on a sample grid meet boundaries exactly, and must not fall short by rounding error.
+NUDGE_S = 1e-9
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Times are in seconds from the first sample."""
+
+    signal: Floats
+    """Samples by channels, in microvolts."""
+    sfreq: float
+    channels: tuple[str, ...]
+    good: Bools
+    """Whether each sample may be used."""
+    beats: Floats
+    trials: pd.DataFrame
+    """One row an outcome, in order, as `locate_outcomes` gives them."""
+
+    def samples(self, times: Floats | pd.Series) -> Ints:
+        return np.rint(np.asarray(times) * self.sfreq).astype(np.int64)
+
+    def lags(self, span_s: tuple[float, float]) -> Ints:
+        return np.arange(round(span_s[0] * self.sfreq), round(span_s[1] * self.sfreq) + 1)
+
+    def is_clean(self, times: Floats | pd.Series, span_s: tuple[float, float]) -> Bools:
+        """Whether the span around each time lies in the recording, and is good throughout."""
+        spans = self.samples(times)[:, None] + self.lags(span_s)
+        inside = (spans[:, 0] >= 0) & (spans[:, -1] < len(self.good))
+        return np.asarray(inside & self.good.take(spans, mode="clip").all(axis=1))
+
+    def epochs(self, times: Floats | pd.Series, span_s: tuple[float, float]) -> Floats:
+        """Events by lags by channels."""
+        spans = self.samples(times)[:, None] + self.lags(span_s)
+        return self.signal.take(spans, axis=0, mode="clip")
+
+    def beat_after(self, number: int = 0) -> Floats:
+        """The time of the first beat after each outcome, or of a later one."""
+        # Where there is no such beat, the time lies far beyond the recording.
+        beats = np.append(self.beats, len(self.good) / self.sfreq + 1000)
+        return beats.take(np.asarray(self.trials["beat"] + number, np.int64), mode="clip")
+
+    def with_trials(self, keep: Bools) -> "Recording":
+        return replace(self, trials=self.trials[keep].reset_index(drop=True))
+
+    def without(self, starts: Floats, stops: Floats) -> "Recording":
+        """The same, with these spans no longer good."""
+        good = self.good.copy()
+        for start, stop in zip(self.samples(starts), self.samples(stops), strict=True):
+            good[max(start, 0) : max(stop + 1, 0)] = False
+        return replace(self, good=good)
+
+    def decimated(self, sfreq: float) -> "Recording":
+        """The same at about this rate, each new sample being the mean of those it replaces."""
+        factor = round(self.sfreq / sfreq)
+        if factor <= 1:
+            return self
+        n = len(self.good) // factor
+        shift = (factor - 1) / 2 / self.sfreq
+        return replace(
+            self,
+            signal=self.signal[: n * factor].reshape(n, factor, -1).mean(axis=1),
+            sfreq=self.sfreq / factor,
+            good=np.asarray(self.good[: n * factor].reshape(n, factor).all(axis=1)),
+            beats=self.beats - shift,
+            trials=self.trials.assign(onset=self.trials["onset"] - shift),
+        )
+
+
+def read_recording(
+    raw: mne.io.BaseRaw, channels: Sequence[str], beats: Floats, trials: pd.DataFrame
+) -> Recording:
+    """Take these channels. Samples that are not finite, or are annotated as bad, are not good."""
+    picks = [raw.ch_names.index(name) for name in channels]
+    signal = np.empty((raw.n_times, len(picks)))
+    for start in range(0, raw.n_times, SAMPLES_AT_ONCE):
+        stop = min(start + SAMPLES_AT_ONCE, raw.n_times)
+        signal[start:stop] = raw.get_data(picks, start, stop, verbose="error").T * 1e6
+    finite = np.isfinite(signal.sum(axis=1))
+    signal[~finite] = 0
+    recording = Recording(signal, raw.info["sfreq"], tuple(channels), finite, beats, trials)
+    bad = [label.lower().startswith("bad") for label in raw.annotations.description]
+    starts = raw.annotations.onset[bad] - raw.first_time
+    return recording.without(starts, starts + raw.annotations.duration[bad])
+
+
+def eeg_channels(raw: mne.io.BaseRaw) -> list[str]:
+    return [raw.ch_names[i] for i in mne.pick_types(raw.info, eeg=True, exclude="bads")]
+
+
+def intervals(beats: Floats) -> tuple[Floats, Floats]:
+    """The RR interval before each beat, NaN where it is implausible, and its local median."""
+    rr = np.diff(beats)
+    local = ndimage.median_filter(rr, min(LOCAL_BEATS, len(rr)), mode="mirror")
+    plausible = (rr > PLAUSIBLE_RR[0] * local) & (rr < PLAUSIBLE_RR[1] * local)
+    return np.r_[np.nan, np.where(plausible, rr, np.nan)], np.r_[local[0], local]
+
+
+def tag_outcomes(outcomes: pd.DataFrame, beats: Floats, systole_s: float) -> pd.DataFrame:
+    """Add ``cardiac_phase``, for outcomes that come with beat times alone."""
+    cycles = [Cycle(onset) for onset in beats.tolist()]
+    tags = [tag_moment(onset + NUDGE_S, cycles, systole_s) for onset in outcomes["onset"]]
+    return outcomes.assign(cardiac_phase=[tag.phase for tag in tags])
+
+
+def locate_outcomes(outcomes: pd.DataFrame, beats: Floats) -> pd.DataFrame:
+    """Sort outcomes that have a ``cardiac_phase``, and place each in its cycle.
+
+    Adds ``beat`` (the index of the first beat after the outcome), ``latency`` (the time to that
+    beat), ``rr`` (the interval that it ends), ``time_since_r`` and ``diastole`` (1 or 0). The
+    last four are NaN for an outcome that has no phase, or lies in no plausible interval.
+    """
+    trials = outcomes.sort_values("onset", ignore_index=True)
+    onsets = trials["onset"].to_numpy(float)
+    beat = np.searchsorted(beats, onsets + NUDGE_S)
+    diastole = trials["cardiac_phase"].map(DIASTOLE).to_numpy(float)
+    rr = np.r_[intervals(beats)[0], np.nan][beat]
+    placed = np.isfinite(rr + diastole)
+    rr, latency, diastole = np.where(
+        placed, [rr, beats.take(beat, mode="clip") - onsets, diastole], np.nan
+    )
+    return trials.assign(
+        beat=beat, latency=latency, rr=rr, time_since_r=rr - latency, diastole=diastole
+    )

@@ -1,0 +1,142 @@
+"""Time-expanded regression, which separates responses that overlap in a continuous signal.
+
+The signal is a sum of kernels, one for each covariate of each train of events. The design
+matrix is never built. Each block of its normal equations is constant along its diagonals, and
+holds the cross-correlogram of two trains (Smith and Kutas 2015 give the model).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import linalg, sparse
+
+from heartlock.arrays import Bools, Floats, Ints
+
+# Makes redundant covariates harmless. It is slight for covariates of about unit size.
+RIDGE = 1e-4
+
+
+@dataclass(frozen=True)
+class Train:
+    """Events that share a span of lags, with one kernel for each column of ``covariates``."""
+
+    samples: Ints
+    """In increasing order."""
+    covariates: Floats
+    lags: Ints
+    """Consecutive, in samples."""
+
+    @property
+    def size(self) -> int:
+        return len(self.lags) * int(self.covariates.shape[1])
+
+    @property
+    def spans(self) -> Ints:
+        """The samples that each event reaches."""
+        return self.samples[:, None] + self.lags
+
+
+class Regression:
+    """A factored design with an intercept. Signals are samples by channels.
+
+    Only samples that are ``good`` count. The last train is the one that `evidence` speaks of.
+    """
+
+    def __init__(self, trains: Sequence[Train], good: Bools) -> None:
+        self.trains = trains
+        # Spans are clipped to the recording, so its two ends stand for all that lies beyond.
+        self._good = np.r_[False, good[1:-1], False]
+        edges = np.cumsum([1, *(train.size for train in trains)])
+        self._columns = [slice(*edges[i : i + 2]) for i in range(len(trains))]
+        self._lower = linalg.cholesky(
+            self._gram(edges[-1]).T, lower=True, overwrite_a=True, check_finite=False
+        )
+
+    def kernels(self, signal: Floats) -> list[Floats]:
+        """The least-squares kernels of each train, as covariates by lags by channels."""
+        solution = linalg.cho_solve((self._lower, True), self._project(signal), check_finite=False)
+        return [
+            solution[columns].reshape(-1, len(train.lags), signal.shape[1])
+            for train, columns in zip(self.trains, self._columns, strict=True)
+        ]
+
+    def evidence(self, signal: Floats) -> tuple[Floats, Floats, Floats]:
+        """X'y and X'X of the last train, once all the others are regressed out of both.
+
+        Also gives the covariance of the whole model's residuals across channels.
+        """
+        last = self._columns[-1]
+        halfway = linalg.solve_triangular(
+            self._lower, self._project(signal), lower=True, check_finite=False
+        )
+        corner, kept = self._lower[last, last], signal[self._good]
+        noise = (kept.T @ kept - halfway.T @ halfway) / max(len(kept) - len(halfway), 1)
+        return corner @ halfway[last], corner @ corner.T, noise
+
+    def _project(self, signal: Floats) -> Floats:
+        kept = np.array(signal, order="C")
+        kept[~self._good] = 0
+        parts = [self._good[None] @ kept]
+        for train in self.trains:
+            epochs = kept.take(train.spans, axis=0, mode="clip")
+            parts.append(np.tensordot(train.covariates.T, epochs, 1).reshape(train.size, -1))
+        return np.concatenate(parts)
+
+    def _gram(self, size: int) -> Floats:
+        """X'X, of which only the upper triangle is complete."""
+        gram = np.zeros((size, size))
+        gram[0] = self._project(np.ones((len(self._good), 1)))[:, 0]
+        for i, train in enumerate(self.trains):
+            for other, columns in zip(self.trains[i:], self._columns[i:], strict=True):
+                block = _block(train, other)
+                gram[self._columns[i], columns].reshape(block.shape)[...] = block
+        bad = self._bad_rows(size)
+        excess = (bad.T @ bad).tocoo()
+        gram[excess.row, excess.col] -= excess.data
+        gram[np.diag_indices(size)] += RIDGE
+        return gram
+
+    def _bad_rows(self, size: int) -> sparse.csr_array:
+        """The design's rows at the samples that do not count."""
+        parts = []
+        for train, columns in zip(self.trains, self._columns, strict=True):
+            event, lag = np.nonzero(~self._good.take(train.spans, mode="clip"))
+            rows = train.samples[event] + train.lags[lag]
+            for k, covariate in enumerate(train.covariates.T):
+                parts.append((covariate[event], rows, columns.start + k * len(train.lags) + lag))
+        values, rows, places = (np.concatenate(part) for part in zip(*parts, strict=True))
+        distinct, rows = np.unique(rows, return_inverse=True)
+        return sparse.csr_array((values, (rows, places)), shape=(len(distinct), size))
+
+
+def predict(trains: Sequence[Train], kernels: Sequence[Floats], n_samples: int) -> Floats:
+    """The signal that these trains evoke."""
+    signal = np.zeros((n_samples, kernels[0].shape[2]))
+    for train, kernel in zip(trains, kernels, strict=True):
+        spans = train.spans.ravel()
+        inside = np.flatnonzero((spans >= 0) & (spans < n_samples))
+        placing = sparse.csr_array(
+            (np.ones(len(inside)), (spans[inside], inside)), shape=(n_samples, len(spans))
+        )
+        signal += placing @ np.tensordot(train.covariates, kernel, 1).reshape(len(spans), -1)
+    return signal
+
+
+def _block(a: Train, b: Train) -> Floats:
+    """X'X of two trains, as a's covariates by a's lags by b's covariates by b's lags."""
+    # Lag i of a meets lag j of b wherever b's event comes i - j samples after a's.
+    nearest, furthest = a.lags[0] - b.lags[-1], a.lags[-1] - b.lags[0]
+    first = np.searchsorted(b.samples, a.samples + nearest)
+    counts = np.searchsorted(b.samples, a.samples + furthest, side="right") - first
+    of_a = np.repeat(np.arange(len(counts)), counts)
+    of_b = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
+    places = furthest - (b.samples[of_b] - a.samples[of_a])
+    correlogram = np.array(
+        [
+            [np.bincount(places, x * y, furthest - nearest + 1) for y in b.covariates[of_b].T]
+            for x in a.covariates[of_a].T
+        ]
+    )
+    return sliding_window_view(correlogram, len(b.lags), axis=2)[:, :, ::-1].transpose(0, 2, 1, 3)
