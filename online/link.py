@@ -23,8 +23,6 @@ class Pulse:
     """Recent R times in order, with no gap or doubtful beat between them."""
     last_is_early: bool = False
     """The last of them is an early report, not yet confirmed."""
-    seen_until: float = float("-inf")
-    """How far the detector had read the ECG."""
     display_lag_s: float = 0.0
     """From a flip to its light, as calibrated."""
 

@@ -49,8 +49,6 @@ class Status(Record):
     disk_free_s: float | None = None
     calibrated: bool = False
     display_lag_s: float = 0.0
-    ecg_until: float | None = None
-    """How far the detector has read."""
 
 
 class Trace(Record):
@@ -82,6 +80,8 @@ class TagReport(Record):
     kind: Literal["tag"] = "tag"
     number: int
     """Of the outcome's marker."""
+    token: str = ""
+    """Of its run. A history has the session's earlier runs too."""
     time: float
     trial_index: int | None
     values: Values

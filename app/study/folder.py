@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from heartlock.errors import HeartlockError
+from heartlock.experiment.settings import Target
 from heartlock.settings import read_settings
 from heartlock.study.settings import StudySettings
 from heartlock.study.template import commented_toml
@@ -27,6 +29,18 @@ class Study:
         if rehearsal and not self.settings.rehearsal:
             return self.folder / "rehearsal" / "bids"
         return self.folder / "bids"
+
+    def aimed_at(self, target: str | None) -> "Study":
+        """The same study with outcomes aimed at a phase. None leaves it as it is."""
+        if target is None:
+            return self
+        if target not in get_args(Target):
+            raise HeartlockError(
+                f"--target is one of {', '.join(get_args(Target))}, not {target!r}."
+            )
+        settings = self.settings.model_dump()
+        settings["stage"]["aim"]["target"] = target
+        return Study(self.folder, StudySettings.model_validate(settings))
 
 
 def create_study(folder: Path, settings: StudySettings | None = None) -> Study:

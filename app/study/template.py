@@ -15,9 +15,9 @@ PREAMBLE = """\
 """
 
 
-def commented_toml(settings: Settings) -> str:
+def commented_toml(settings: Settings, preamble: str = PREAMBLE) -> str:
     """Every setting with its description."""
-    return "\n".join([PREAMBLE, *_section(settings, ())])
+    return "\n".join([preamble, *_section(settings, ())])
 
 
 def _section(settings: Settings, path: tuple[str, ...]) -> Iterator[str]:

@@ -31,7 +31,7 @@ def write_brainvision(path: BIDSPath, signal: Signal) -> int:
             fname_base="signal",
             folder_out=scratch,
             resolution=1,
-            unit=["µV" if kind in VOLTAGES else "n/a" for kind in signal.types],
+            unit=list(signal.units) or ["µV" if k in VOLTAGES else "n/a" for k in signal.types],
             fmt="binary_float32",
         )
         raw = mne.io.read_raw_brainvision(scratch / "signal.vhdr", eog=(), verbose="error")

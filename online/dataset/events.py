@@ -76,9 +76,10 @@ def events_table(markers: Iterable[Marker], declaration: Declaration) -> pd.Data
     ``time`` is the marker's own. An event that was not declared is kept, as ``foreign``.
     """
     types = event_types(declaration)
+    markers = list(markers)
     shown = [marker for marker in markers if marker.kind in ("event", "trial")]
     trials = {m.trial_index: m.values for m in shown if m.kind == "trial"}
-    updates = {number: values for m in shown for number, values in m.updates.items()}
+    updates = {number: values for m in markers for number, values in m.updates.items()}
     rows = []
     for marker in shown:
         name = TRIAL_END if marker.kind == "trial" else marker.name

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import FiniteFloat
+
 from heartlock.online.dataset.declaration import Record
 
 Value = bool | int | float | str | None
@@ -9,6 +11,10 @@ Values = dict[str, Value]
 
 OUTCOME = "outcome"
 TRIAL_END = "trial_end"
+
+# Why an outcome has no phase, where the ECG is not to blame.
+NO_ECG = "no ECG"
+NOT_TAGGED = "not tagged live"
 
 
 class Marker(Record):
@@ -30,7 +36,7 @@ class Marker(Record):
 
     kind: Literal["event", "trial", "file", "test", "end"]
     name: str = ""
-    time: float
+    time: FiniteFloat
     """On the task's LSL clock: at the flip, or when the key went down."""
     trial_index: int | None = None
     """Counts the session's trials from 1, across resumed runs."""

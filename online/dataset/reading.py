@@ -130,7 +130,7 @@ def _read_physio(path: Path, times: Floats) -> Floats | None:
     nominal = sidecar["StartTime"] + np.arange(len(table)) / sidecar["SamplingFrequency"]
     scale = {"uV": 1e-6, "µV": 1e-6, "mV": 1e-3}.get(sidecar.get(column, {}).get("Units"), 1.0)
     onsets = table.get("eeg_time", nominal)
-    return np.interp(times, onsets, table[column] * scale, left=np.nan, right=np.nan)
+    return np.asarray(np.interp(times, onsets, table[column] * scale, left=np.nan, right=np.nan))
 
 
 def find_runs(root: Path, task: str | None = None) -> list[Run]:

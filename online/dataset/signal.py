@@ -36,6 +36,8 @@ class Signal:
     line_hz: float | None = None
     started: datetime | None = None
     physio: Physio | None = field(default=None, repr=False)
+    units: tuple[str, ...] = ()
+    """Each channel's unit, if those of channels that are no voltages are known."""
 
     @classmethod
     def from_raw(cls, raw: mne.io.BaseRaw) -> "Signal":

@@ -69,7 +69,7 @@ def claim(root: Path, dataset: DatasetSettings, rehearsal: bool) -> None:
 def list_run(root: Path, participant: str, file_name: str, started: datetime | None) -> None:
     """Enter a run in its participant's scans, and the participant in the dataset's table."""
     subject = f"sub-{participant}"
-    scan = {"filename": file_name, "acq_time": started and f"{started:%Y-%m-%dT%H:%M:%S}Z"}
+    scan = {"filename": file_name, "acq_time": f"{started:%Y-%m-%dT%H:%M:%S}Z" if started else None}
     with locked(root):
         _add_row(root / "participants.tsv", {"participant_id": subject})
         _add_row(root / subject / f"{subject}_scans.tsv", scan)

@@ -16,7 +16,7 @@ from heartlock.online.dataset.declaration import RunHeader
 from heartlock.online.dataset.description import DatasetSettings
 from heartlock.online.dataset.events import events_sidecar, finished_trials
 from heartlock.online.dataset.files import read_json, write_json, write_tsv, write_whole
-from heartlock.online.dataset.markers import OUTCOME
+from heartlock.online.dataset.markers import NO_ECG, NOT_TAGGED, OUTCOME
 from heartlock.online.dataset.sidecars import (
     EEG_UNKNOWNS,
     physio_sidecar,
@@ -102,7 +102,7 @@ def _ordered(events: pd.DataFrame, signal: Signal | None) -> pd.DataFrame:
     outcomes = table["trial_type"] == OUTCOME
     if outcomes.any() and "cardiac_phase" not in table:
         table = table.assign(cardiac_phase=None, time_since_r=None, cardiac_reason=None)
-        table.loc[outcomes, "cardiac_reason"] = "no_ecg" if signal is None else "not_tagged_live"
+        table.loc[outcomes, "cardiac_reason"] = NO_ECG if signal is None else NOT_TAGGED
     if "text" in table:
         # A spreadsheet would run these as formulas.
         table["text"] = table["text"].replace(r"^(?=\s*[=+@-])", "'", regex=True)

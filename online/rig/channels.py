@@ -1,7 +1,11 @@
 """A stream as it describes itself, and as a profile reads it."""
 
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from heartlock.arrays import Floats, Singles
 from heartlock.online.dataset.declaration import Record
 
 ChannelType = Literal["eeg", "ecg", "eog", "emg", "stim", "misc"]
@@ -46,3 +50,18 @@ class Layout(Record):
         if self.stream.sfreq != other.stream.sfreq or not set(other.names) <= set(self.names):
             return None
         return [self.names.index(name) for name in other.names]
+
+    def microvolts(self, samples: NDArray[Any], wanted: "Layout") -> Singles:
+        """``wanted``'s channels of (samples, channels) as sent. Units are converted here alone."""
+        scales = np.array(self.scales)
+        if (scales != 1).any():
+            samples = samples * scales
+        if self.names != wanted.names:
+            samples = samples[:, self.positions_of(wanted)]
+        return np.asarray(samples, np.float32)
+
+    def lead(self, microvolts: Singles) -> Floats:
+        """The ECG among (samples, channels)."""
+        first, *second = (microvolts[:, self.names.index(name)].astype(float) for name in self.ecg)
+        with np.errstate(invalid="ignore"):
+            return first - second[0] if second else first

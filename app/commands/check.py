@@ -1,0 +1,37 @@
+"""``heartlock check``."""
+
+from typing import Annotated
+
+import typer
+
+from heartlock.commands._shared import Recorder, Rehearse, Simulate, need_lab
+from heartlock.errors import HeartlockError
+
+
+def command(
+    task: Annotated[
+        str | None, typer.Argument(help="The task to check for. Without one: weather and coins.")
+    ] = None,
+    buttons: Annotated[bool, typer.Option(help="Ask for a press of each button.")] = True,
+    recorder: Recorder = True,
+    rehearse: Rehearse = False,
+    simulate: Simulate = False,
+) -> None:
+    """Say whether the rig is ready for a session, and what to do if not."""
+    need_lab(loopback=simulate)
+    from heartlock.session.checking import check_all
+    from heartlock.study import find_study
+
+    study = find_study()
+    checks = check_all(
+        study,
+        [task] if task else ["weather", "coins"],
+        typer.echo,
+        rehearsal=rehearse or simulate or study.settings.rehearsal,
+        simulate=simulate,
+        local_recorder=recorder,
+        buttons=buttons,
+    )
+    if failed := [check.name for check in checks if check.status == "fail"]:
+        raise HeartlockError(f"The rig is not ready: {', '.join(dict.fromkeys(failed))}.")
+    typer.echo("The rig is ready.")

@@ -1,0 +1,28 @@
+"""``heartlock record``."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from heartlock.commands._shared import need_lab
+
+
+def command(token: Annotated[str | None, typer.Option(hidden=True)] = None) -> None:
+    """Record each task that starts on the network, until Ctrl-C."""
+    need_lab()
+    from heartlock.online.recorder.service import Recorder
+    from heartlock.online.rig.profile import load_profile
+    from heartlock.session.recording import recover, setup_of
+    from heartlock.study import find_study
+
+    study = find_study()
+    profile = load_profile(study.settings.rig, study.folder)
+    if token is None:
+        recover(study.bids(), typer.echo)
+        typer.echo("Waiting for a task: 'heartlock run ... --no-recorder'. Ctrl-C ends this.")
+    recorder = Recorder(
+        study.bids, lambda: setup_of(study), profile, study.settings.cardiac, typer.echo
+    )
+    with suppress(KeyboardInterrupt):
+        recorder.serve(token)

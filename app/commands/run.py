@@ -1,0 +1,49 @@
+"""``heartlock run``."""
+
+from typing import Annotated
+
+import typer
+
+from heartlock.commands._shared import Recorder, Rehearse, Simulate, Target, need_lab
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="weather, coins, or a task's .py file.")],
+    participant: Annotated[str, typer.Option(metavar="ID", help="Letters and digits.")],
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue this participant's session.")
+    ] = False,
+    head_cm: Annotated[
+        float | None, typer.Option(min=20, max=80, help="Head circumference, for BIDS.")
+    ] = None,
+    target: Target = None,
+    amplifier: Annotated[bool, typer.Option(help="--no-amplifier for behaviour alone.")] = True,
+    recorder: Recorder = True,
+    monitor: Annotated[bool, typer.Option(help="Open the monitor.")] = True,
+    rehearse: Rehearse = False,
+    simulate: Simulate = False,
+    autoplay: Annotated[
+        bool, typer.Option("--autoplay", help="A simulated participant plays, as a rehearsal.")
+    ] = False,
+) -> None:
+    """Run a session: check the rig, show the task, and record it."""
+    need_lab(loopback=simulate)
+    from heartlock.session.closing import close_session
+    from heartlock.session.running import Plan, run_session
+    from heartlock.session.runs import participant_label
+    from heartlock.study import find_study
+
+    study = find_study().aimed_at(target)
+    plan = Plan(
+        task,
+        participant_label(participant),
+        resume=resume,
+        rehearse=rehearse,
+        simulate=simulate,
+        autoplay=autoplay,
+        amplifier=amplifier,
+        recorder=recorder,
+        monitor=monitor and recorder,
+        head_cm=head_cm,
+    )
+    close_session(study, plan, run_session(study, plan, typer.echo), typer.echo)

@@ -1,0 +1,100 @@
+"""Go or no-go, with no participant's data at stake."""
+
+import tempfile
+import textwrap
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.preflight.result import Check
+from heartlock.experiment.preflight.rig import check_rig
+from heartlock.experiment.preflight.stage import check_buttons, check_stage
+from heartlock.experiment.task import Task
+from heartlock.online.dataset.declaration import RunHeader
+from heartlock.online.dataset.journal.format import Opening, Setup
+from heartlock.online.dataset.markers import Marker
+from heartlock.online.rig.calibration import load_calibrations
+from heartlock.online.rig.profile import load_profile
+from heartlock.session.children import LocalRecorder
+from heartlock.session.equipment import screen, simulated_rig
+from heartlock.session.linking import linked, prove, run_header
+from heartlock.study import Study
+
+
+def check_all(
+    study: Study,
+    task_names: list[str],
+    say: Callable[[str], None],
+    *,
+    rehearsal: bool,
+    simulate: bool,
+    local_recorder: bool,
+    buttons: bool,
+) -> list[Check]:
+    """Run and show every check, for each of the tasks."""
+    tasks = [load_task(name, study.settings, "check", study.folder) for name in task_names]
+    checks: list[Check] = []
+
+    def add(*more: Check) -> None:
+        new = [check for check in dict.fromkeys(more) if check not in checks]
+        show(new, say)
+        checks.extend(new)
+
+    with ExitStack() as stack:
+        token, recorder = uuid.uuid4().hex, None
+        if local_recorder:
+            recorder = LocalRecorder(study.folder, token, say)
+            stack.callback(recorder.close, recording=False)
+        if simulate:
+            stack.enter_context(simulated_rig(study))
+        add(*rig_checks(study, max(tasks, key=lambda t: t.planned_duration_s), rehearsal, say))
+        with screen(study.settings.stage, True, lambda _: None) as display:
+            for task in tasks:
+                add(*check_stage(task, display, rehearsal=rehearsal))
+            if buttons and not display.info.simulated:
+                say("Press the buttons that the participant's screen asks for.")
+                add(check_buttons(tasks[0], display))
+            header = run_header(tasks[0], display, token, 1, rehearsal)
+        add(_check_markers(header, recorder))
+    return checks
+
+
+def rig_checks(
+    study: Study, task: Task, rehearsal: bool, say: Callable[[str], None]
+) -> list[Check]:
+    say("Listening to the amplifier for a few seconds.")
+    profile = load_profile(study.settings.rig, study.folder)
+    left_s = task.planned_duration_s * (1 - len(task.history) / task.planned_trials)
+    return check_rig(profile, load_calibrations(study.folder), study.folder, left_s, rehearsal)
+
+
+def _check_markers(header: RunHeader, recorder: LocalRecorder | None) -> Check:
+    header = header.model_copy(update={"check_only": True, "amplifier": False})
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        linked(Opening(header=header, setup=Setup()), Path(folder), recorder) as link,
+    ):
+        try:
+            prove(link, recorder)
+        except HeartlockError as error:
+            return Check("Markers", "fail", "A test marker did not reach the disk.", str(error))
+        finally:
+            link.send(Marker(kind="end", name="checked", time=pylsl.local_clock()))
+    return Check("Markers", "pass", "A test marker reached the recorder's disk.")
+
+
+def show(checks: list[Check], say: Callable[[str], None]) -> None:
+    for check in checks:
+        head = f"{check.status.upper():5}{check.name:13}"
+        lines = [*check.message.splitlines(), *[f"-> {check.solution}"] * bool(check.solution)]
+        wrapped = [
+            part
+            for line in lines
+            for part in textwrap.wrap(line, 80, drop_whitespace=len(line) > 80)
+        ]
+        say(head + f"\n{' ' * len(head)}".join(wrapped))

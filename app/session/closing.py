@@ -1,0 +1,22 @@
+"""What the operator is told when a run is over."""
+
+from collections.abc import Callable
+
+from heartlock.experiment.session import Ending
+
+HOW = {"escape": "Stopped with Escape.", "interrupted": "Stopped with Ctrl-C."}
+
+
+def close_session(study, plan, ending: Ending, say: Callable[[str], None]) -> None:
+    if ending.finished:
+        say(f"The session is complete: {ending.trials} trials.")
+    else:
+        say(
+            f"{HOW.get(ending.reason, ending.reason)} All {ending.trials} finished trials are "
+            "saved. To go on from there, run the same command with --resume."
+        )
+    if pay := ending.pay:
+        so_far = "" if ending.finished else " so far"
+        say(
+            f"Pay{so_far}: {pay['pay']:.2f} ({pay['base_pay']:.2f} + a bonus of {pay['bonus']:.2f})."
+        )

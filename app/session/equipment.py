@@ -1,0 +1,97 @@
+"""A session's screen, trigger and amplifier: the real ones, or stand-ins for a rehearsal."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.experiment.display import Display
+from heartlock.experiment.settings import StageSettings
+from heartlock.experiment.window import Window, has_screen
+from heartlock.online.recorder.source import fit_to_record
+from heartlock.online.rig.profile import Profile, built_in_profiles, load_profile
+from heartlock.simulation.amplifier import Amplifier
+from heartlock.simulation.connectors import connector
+from heartlock.simulation.display import SimulatedDisplay
+from heartlock.simulation.inputs import Replay, Synthetic
+from heartlock.study import Study
+
+# Of the simulated screen; real ones have been measured at 11 to 16 ms.
+SIMULATED_DISPLAY_LAG_S = 0.012
+
+
+@contextmanager
+def screen(
+    stage: StageSettings, simulated_will_do: bool, say: Callable[[str], None]
+) -> Iterator[Display]:
+    """The participant's window; on a PC with no display, a simulated screen if that will do."""
+    if has_screen():
+        display: Display = Window(stage, pylsl.local_clock)
+    elif simulated_will_do:
+        say("There is no display, so the trials run on a simulated screen.")
+        display = SimulatedDisplay(clock=pylsl.local_clock)
+    else:
+        raise HeartlockError(
+            "There is no display for the participant's screen. To rehearse without one, add "
+            "--simulate --autoplay."
+        )
+    with closing(display):
+        yield display
+
+
+@dataclass(frozen=True)
+class SimulatedRig:
+    """A simulated amplifier, with a trigger cable and a photodiode wired to it."""
+
+    amplifier: Amplifier
+    inputs: Synthetic | Replay
+
+    def send(self, code: int) -> None:
+        """The trigger."""
+        self.amplifier.trigger(pylsl.local_clock(), code)
+
+    def require_ecg(self, study: Study) -> None:
+        """Refuse at once what the recorder would refuse."""
+        profile = load_profile(study.settings.rig, study.folder)
+        fit_to_record(self.amplifier.description, profile, "eeg", rehearsal=True)
+
+    def lit_screen(self) -> Display:
+        """A simulated screen that the photodiode watches."""
+
+        def on_light(time: float, scene: object, lit: bool) -> None:
+            if isinstance(self.inputs, Synthetic):
+                self.inputs.light.append((time, lit))
+
+        clock = pylsl.local_clock
+        return SimulatedDisplay(clock=clock, lag_s=SIMULATED_DISPLAY_LAG_S, on_light=on_light)
+
+
+@contextmanager
+def simulated_rig(
+    study: Study, seed: int = 0, replay: Path | None = None
+) -> Iterator[SimulatedRig]:
+    """An amplifier like the study's own, or one that replays a recording."""
+    inputs: Synthetic | Replay
+    if replay is None:
+        like = connector(_kind(load_profile(study.settings.rig, study.folder)))
+        inputs = Synthetic(like, seed)
+    else:
+        inputs = Replay(replay)
+        like = inputs.connector
+    with Amplifier(like, inputs, seed) as amplifier:
+        yield SimulatedRig(amplifier, inputs)
+
+
+def _kind(profile: Profile) -> str:
+    """The first connector whose stream the profile would accept."""
+    for kind in ("generic", *built_in_profiles()):
+        if fnmatchcase(connector(kind).name, profile.stream) and not profile.ecg_stream:
+            return kind
+    raise HeartlockError(
+        "No simulated amplifier is like this study's rig. To rehearse with one, set rig.profile to "
+        f"one of {', '.join(built_in_profiles())}, with no other stream named."
+    )

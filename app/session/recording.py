@@ -1,0 +1,51 @@
+"""The recorder of a study, and the recovery of what it left."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.journal.format import Setup, lock
+from heartlock.online.dataset.journal.state import unfinished
+from heartlock.online.rig.calibration import load_calibrations
+from heartlock.online.rig.profile import load_profile
+from heartlock.study import Study
+
+
+def setup_of(study: Study) -> Setup:
+    """What a journal stores of the study, so that BIDS can be built from the journal alone."""
+    settings = study.settings
+    profile = load_profile(settings.rig, study.folder)
+    return Setup(
+        dataset=settings.dataset,
+        systole_s=settings.cardiac.systole_s,
+        calibrations=load_calibrations(study.folder),
+        ecg_lag_s=settings.rig.ecg_lag_s,
+        line_hz=settings.rig.line_hz,
+        hardware={
+            "Manufacturer": profile.manufacturer,
+            "ManufacturersModelName": profile.model,
+            "EEGReference": profile.reference,
+            "EEGGround": profile.ground,
+        },
+    )
+
+
+def recover(root: Path, say: Callable[[str], None], rebuild: bool = False) -> int:
+    """Build each journal of a dataset that is not in BIDS yet, and return how many there were.
+
+    One that fails does not stop the others.
+    """
+    folders, errors = unfinished(root, rebuild), []
+    for folder in folders:
+        # Imported here, since MNE takes seconds and there is seldom anything to do.
+        from heartlock.online.dataset.journal.finishing import finish
+
+        try:
+            with lock(folder, "recorder"):
+                built = finish(folder)
+            say(f"Saved {built}." if built else f"Nothing was recorded in {folder}.")
+        except HeartlockError as error:
+            errors.append(str(error))
+    if errors:
+        raise HeartlockError("\n".join(errors))
+    return len(folders)

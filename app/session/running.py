@@ -1,0 +1,109 @@
+"""A session, from the preflight to the pay."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.preflight.result import Check
+from heartlock.experiment.preflight.stage import check_stage
+from heartlock.experiment.session import Ending, play, restore
+from heartlock.experiment.triggers import open_trigger
+from heartlock.experiment.window import has_screen
+from heartlock.online.dataset.journal.format import Opening, run_folder
+from heartlock.online.dataset.markers import Marker
+from heartlock.online.dataset.top_level import claim
+from heartlock.session import children
+from heartlock.session.checking import rig_checks, show
+from heartlock.session.equipment import screen, simulated_rig
+from heartlock.session.linking import linked, prove, run_header
+from heartlock.session.recording import recover, setup_of
+from heartlock.session.runs import next_run
+from heartlock.simulation.participant import simulated_participant
+from heartlock.study import Study
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the operator asked for."""
+
+    task: str
+    participant: str
+    resume: bool = False
+    rehearse: bool = False
+    simulate: bool = False
+    """On a simulated amplifier. The caller has confined LSL to this machine."""
+    replay: Path | None = None
+    autoplay: bool = False
+    amplifier: bool = True
+    recorder: bool = True
+    monitor: bool = True
+    check_rig: bool = True
+    head_cm: float | None = None
+
+    def is_rehearsal(self, study: Study) -> bool:
+        return self.rehearse or self.simulate or self.autoplay or study.settings.rehearsal
+
+
+def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> Ending:
+    """Run a task with its recorder and monitor. However it ends, what was recorded becomes BIDS."""
+    rehearsal = plan.is_rehearsal(study)
+    root = study.bids(rehearsal)
+    task = load_task(plan.task, study.settings, plan.participant, study.folder)
+    recover(root, lambda text: say(f"An earlier recording was left unfinished. {text}"))
+    run = next_run(root, plan.participant, task.name, plan.resume)
+    restore(task, run.earlier)
+    claim(root, study.settings.dataset, rehearsal)
+    if rehearsal:
+        say(f"This is a rehearsal. Its data are marked as such, and go to {root}.")
+    if run.earlier:
+        say(f"Resuming at trial {len(task.history) + 1} of {task.planned_trials}.")
+    with ExitStack() as stack:
+        stack.callback(recover, root, say)
+        token, recorder, rig = uuid.uuid4().hex, None, None
+        if plan.simulate and plan.amplifier:
+            rig = stack.enter_context(simulated_rig(study, task.seed, plan.replay))
+            rig.require_ecg(study)
+        if plan.recorder:
+            recorder = children.LocalRecorder(study.folder, token, say)
+            stack.callback(recorder.close, recording=False)
+        if plan.amplifier and plan.check_rig:
+            _require(rig_checks(study, task, rehearsal, say), say)
+        if plan.monitor and has_screen():
+            stack.enter_context(children.monitor(study.folder))
+        # The window closes first, and the recorder then has its time.
+        with ExitStack() as recording, ExitStack() as showing:
+            display = showing.enter_context(screen(study.settings.stage, plan.autoplay, say))
+            _require(check_stage(task, display, rehearsal=rehearsal), say, quiet=not plan.check_rig)
+            header = run_header(task, display, token, run.number, rehearsal).model_copy(
+                update={"amplifier": plan.amplifier, "head_cm": plan.head_cm}
+            )
+            setup = setup_of(study)
+            opening = Opening(header=header, setup=setup, recorded_elsewhere=not plan.recorder)
+            folder = run_folder(root, plan.participant, task.name, run.number)
+            link = recording.enter_context(linked(opening, folder, recorder))
+            try:
+                prove(link, recorder, lambda: display.flip(()))
+            except HeartlockError:
+                link.send(Marker(kind="end", name="not started", time=pylsl.local_clock()))
+                raise
+            say("A test marker has reached the disk. Starting; Escape stops the run.")
+            if rig is not None:
+                rig.amplifier.on_end = lambda: link.stop("The replayed recording has ended.")
+            trigger = showing.enter_context(open_trigger(study.settings.stage.trigger))
+            player = simulated_participant(task) if plan.autoplay else None
+            return play(task, display, link, player=player, trigger=trigger or rig, tell=say)
+
+
+def _require(checks: list[Check], say: Callable[[str], None], quiet: bool = False) -> None:
+    failed = [check for check in checks if check.status == "fail"]
+    show(failed if quiet else checks, say)
+    if failed:
+        raise HeartlockError(
+            f"The session did not start, and nothing was recorded. {failed[0].message}"
+        )

@@ -1,0 +1,63 @@
+"""Which run comes next for a participant, and what it continues."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.journal.format import in_use, run_folders, run_number
+from heartlock.online.dataset.journal.reader import read_journal
+from heartlock.online.dataset.markers import Marker
+
+LONGEST_ID = 32
+
+
+@dataclass(frozen=True)
+class NextRun:
+    number: int
+    earlier: list[Marker]
+    """The trials that the session's earlier runs finished."""
+
+
+def participant_label(given: str) -> str:
+    label = given.strip().removeprefix("sub-")
+    if not re.fullmatch(rf"[0-9A-Za-z]{{1,{LONGEST_ID}}}", label):
+        raise HeartlockError(
+            f"The participant ID {given!r} must be up to {LONGEST_ID} letters and digits, such as "
+            "07 or P07. Never use a name."
+        )
+    return label
+
+
+def next_run(root: Path, participant: str, task: str, resume: bool) -> NextRun:
+    """Refuses an ID that has trials of this task, unless its session is to be resumed."""
+    subject = f"sub-{participant}"
+    for folder in [*root.glob("sub-*"), *root.glob("sourcedata/sub-*")]:
+        if folder.name != subject and folder.name.lower() == subject.lower():
+            raise HeartlockError(
+                f"{folder.name} exists, and Windows cannot tell it from {subject}. Use that "
+                "spelling, or another ID."
+            )
+    folders = run_folders(root, participant, task)
+    if any(in_use(folder, "task") for folder in folders):
+        raise HeartlockError(f"{subject} is doing {task} now, in another 'heartlock run'.")
+    journals = filter(None, map(read_journal, folders))
+    earlier = [marker for journal in journals for marker in journal.trials()]
+    numbers = {run_number(folder) for folder in folders}
+    in_bids = {
+        int(found[1]) if (found := re.search(r"_run-(\d+)", path.name)) else 1
+        for path in root.glob(f"{subject}/*/{subject}_task-{task}_*")
+    }
+    if in_bids - numbers:
+        raise HeartlockError(
+            f"{subject} already has {task} data in {root}, with no journal to resume from. "
+            "Use another ID."
+        )
+    if earlier and not resume:
+        raise HeartlockError(
+            f"The ID {participant} is already used: {subject} has {len(earlier)} trials of {task}, "
+            "which are untouched. Use another ID, or --resume to continue that session."
+        )
+    if resume and not folders:
+        raise HeartlockError(f"{subject} has no {task} session to resume in {root}.")
+    return NextRun(max(numbers, default=0) + 1, earlier)

@@ -1,0 +1,109 @@
+"""A simulated amplifier. It reaches the recorder as a real one does: through LSL alone."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+import pylsl
+
+from heartlock.arrays import Floats, Singles
+from heartlock.online.rig.channels import StreamDescription
+from heartlock.online.rig.profile import TO_MICROVOLTS
+from heartlock.online.streams.amplifier import describe
+from heartlock.online.streams.finding import text_outlet
+from heartlock.simulation.connectors import Connector
+from heartlock.simulation.head import CIRCUMFERENCE_CM
+from heartlock.simulation.inputs import Synthetic
+
+
+class Amplifier:
+    """Samples ``inputs`` by its own clock, from the moment that anyone listens.
+
+    ``inputs`` is given the true times of the next samples, and returns them in microvolts; fewer
+    at the end of a recording. The attributes below let a rehearsal or a test cause faults.
+    """
+
+    def __init__(
+        self, connector: Connector, inputs: Callable[[Floats], Singles], seed: int = 0
+    ) -> None:
+        self.connector = connector
+        self.started: float | None = None
+        """The true time of the first sample."""
+        self.lose_until = 0.0
+        """Samples taken before this time are never sent."""
+        self.stall_until = 0.0
+        """Samples are held back until this time."""
+        self.stamp_error_s = 0.0
+        self.delay_s = 0.0
+        """From a chunk's stamp to its being sent."""
+        self.on_end: Callable[[], None] = lambda: None
+        """Called when a replayed recording has ended."""
+        self._inputs, self._rng = inputs, np.random.default_rng(seed)
+        self._stopping = threading.Event()
+        self._outlet = pylsl.StreamOutlet(self._header(), max_buffered=60)
+        name = connector.marker_stream
+        self._markers = text_outlet(name, "Markers", uuid.uuid4().hex) if name else None
+        self._thread = threading.Thread(target=self._stream, daemon=True)
+
+    @property
+    def true_rate(self) -> float:
+        return self.connector.sfreq * (1 + self.connector.ppm * 1e-6)
+
+    @property
+    def description(self) -> StreamDescription:
+        return describe(self._header())
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+        del self._outlet, self._markers
+
+    def trigger(self, at: float, code: int) -> None:
+        """Receive a trigger at a true time."""
+        if isinstance(self._inputs, Synthetic):
+            self._inputs.triggers.append((at, code))
+        if self._markers is not None:
+            self._markers.push_sample([str(code)], at + self.connector.lag_s)
+            self._markers.push_sample(["0"], at + self.connector.lag_s + 0.01)
+
+    def _header(self) -> pylsl.StreamInfo:
+        own = self.connector
+        info = pylsl.StreamInfo(
+            own.name, own.type, len(own.channels), own.sfreq, "float32", uuid.uuid4().hex
+        )
+        info.set_channel_labels(list(own.channels))
+        info.set_channel_types([kind.upper() for kind in own.types] or own.type)
+        info.set_channel_units(own.unit)
+        acquisition = info.desc().append_child("acquisition")
+        acquisition.append_child_value("compensated_lag", str(own.compensated_lag_s))
+        simulated = info.desc().append_child("simulated")
+        if isinstance(self._inputs, Synthetic):
+            simulated.append_child_value("head_cm", str(CIRCUMFERENCE_CM))
+        return info
+
+    def _stream(self) -> None:
+        own, count = self.connector, 0
+        while not (self._outlet.wait_for_consumers(0.05) or self._stopping.is_set()):
+            pass
+        self.started = pylsl.local_clock()
+        while not self._stopping.is_set():
+            size = int(self._rng.integers(*own.chunk, endpoint=True))
+            times = self.started + (count + np.arange(size)) / self.true_rate
+            count += size
+            stamp = times[-1] + own.lag_s + own.jitter_s * (self._rng.random() - 0.5)
+            stamp = max(stamp, self.stall_until)
+            time.sleep(max(0.0, stamp + self.delay_s - pylsl.local_clock()))
+            samples = self._inputs(times)
+            if len(samples) and times[-1] >= self.lose_until:
+                stamp += self.stamp_error_s - (size - len(samples)) / own.sfreq
+                self._outlet.push_chunk(samples / TO_MICROVOLTS[own.unit], stamp)
+            if len(samples) < size:
+                self.on_end()
+                return

@@ -1,0 +1,80 @@
+"""How each vendor's LSL connector presents an amplifier, as read from its public source."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from heartlock.errors import HeartlockError
+from heartlock.online.rig.profile import load_profile
+from heartlock.online.rig.settings import RigSettings
+from heartlock.simulation.head import CAP
+
+# What a channel can carry besides an electrode of the scalp.
+ECG, TRIGGER, PHOTODIODE, COUNTER, NOTHING = "<ecg>", "<trigger>", "<light>", "<count>", "<nothing>"
+
+
+@dataclass(frozen=True)
+class Connector:
+    """A stream's name, rate and channels, and how its samples come."""
+
+    name: str
+    sfreq: float
+    channels: dict[str, str]
+    """By label: an electrode's name, or one of the constants above."""
+    chunk: tuple[int, int] = (10, 10)
+    """The fewest and the most samples in a chunk."""
+    lag_s: float = 0.0
+    """How late its stamps are."""
+    compensated_lag_s: float = 0.0
+    jitter_s: float = 0.001
+    """The range over which a chunk's stamp scatters."""
+    ppm: float = 12.0
+    """How fast its clock runs."""
+    offset_uv: float = 0.0
+    """The spread of its electrodes' DC offsets."""
+    unit: str = "microvolts"
+    type: str = "EEG"
+    types: tuple[str, ...] = ()
+    """Each channel's. No vendor's connector sends any but EEG."""
+    marker_stream: str | None = None
+    """Where it sends the trigger code at each change."""
+
+
+def _named(count: int, **others: str) -> dict[str, str]:
+    return {name: name for name in CAP[:count]} | others
+
+
+def _biosemi() -> Connector:
+    sites = load_profile(RigSettings(profile="biosemi"), Path()).rename
+    channels = {"Trig1": TRIGGER} | sites
+    channels |= {"EX3": "HEOG", "EX4": NOTHING, "EX5": "VEOG", "EX6": NOTHING}
+    channels |= {"EX7": ECG, "EX8": NOTHING, "AUX1": PHOTODIODE}
+    return Connector("BioSemi", 2048, channels, (22, 32), 0.002, 0.0065, offset_uv=20_000)
+
+
+def connector(profile: str) -> Connector:
+    """The connector that a built-in profile describes."""
+    usual = {"ECG": ECG, "Photo": PHOTODIODE}
+    match profile.lower():
+        case "generic":
+            return Connector("heartlock simulated amplifier", 1000, _named(64, ECG=ECG))
+        case "brainamp":
+            channels = _named(62, **usual, triggerStream=TRIGGER)
+            markers = "BrainAmpSeries-Markers"
+            return Connector(
+                "BrainAmpSeries", 1000, channels, (50, 50), 0.052, marker_stream=markers
+            )
+        case "rda":
+            channels = _named(62, **usual, MkIdx=NOTHING)
+            markers = "BrainVision RDA Markers"
+            return Connector(
+                "BrainVision RDA", 1000, channels, (20, 20), 0.03, marker_stream=markers
+            )
+        case "actichamp":
+            channels = _named(62, **usual, Markers=TRIGGER, SampleCounter=COUNTER)
+            return Connector("actiCHamp-00000000", 500, channels, (10, 10), 0.008)
+        case "biosemi":
+            return _biosemi()
+    raise HeartlockError(
+        f"There is no simulated amplifier {profile!r}. "
+        "Choose generic, brainamp, rda, actichamp or biosemi."
+    )

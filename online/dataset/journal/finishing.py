@@ -1,0 +1,171 @@
+"""From a journal to BIDS. A clean finish and a recovery are this same call."""
+
+import base64
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.events import NOT_FINITE
+from heartlock.online.dataset.journal.placing import (
+    bad_row,
+    on_grid,
+    true_events,
+    untag_across_gaps,
+)
+from heartlock.online.dataset.journal.reader import Journal, read_journal
+from heartlock.online.dataset.journal.state import journal_size, mark_built
+from heartlock.online.dataset.journal.timeline import Timeline, lay_out
+from heartlock.online.dataset.signal import Physio, Signal
+from heartlock.online.dataset.writing import write_run
+from heartlock.online.rig.calibration import Lags, lags_for
+
+
+@dataclass(frozen=True)
+class Built:
+    """What a journal gave."""
+
+    journal: Journal
+    seconds: float
+    lost_s: float
+
+    def __str__(self) -> str:
+        header, ending = self.journal.opening.header, self.journal.ending()
+        signal = f"{self.seconds:.0f} s of EEG" if self.seconds else "no EEG"
+        lost = f", of which {self.lost_s:.2f} s are gaps" if self.lost_s else ""
+        return (
+            f"sub-{header.participant} {header.task.name} run {header.run} "
+            f"({ending.name if ending else 'interrupted'}): "
+            f"{len(self.journal.trials())} trials, {signal}{lost}"
+        )
+
+
+def finish(folder: Path) -> Built | None:
+    """Build the run in ``folder`` into the dataset around it. The caller holds the recorder's lock.
+
+    Returns None if the journal holds neither a sample nor an event.
+    """
+    size = journal_size(folder)
+    journal = read_journal(folder)
+    try:
+        built = None if journal is None else _build(journal, folder.parents[2])
+        mark_built(folder, size)
+    except OSError as error:
+        raise HeartlockError(
+            f"BIDS could not be written: {error}. The recording is safe in {folder}. "
+            "Mend that, then run 'heartlock recover'."
+        ) from error
+    return built
+
+
+def _build(journal: Journal, root: Path) -> Built | None:
+    header, setup = journal.opening.header, journal.opening.setup
+    eeg, ecg = lay_out(journal.streams.parts("eeg")), lay_out(journal.streams.parts("ecg"))
+    lags = lags_for(setup.calibrations, eeg.layout.stream if eeg else None)
+    events = true_events(journal, lags)
+    ending = journal.ending()
+    ours: dict[str, Any] = {
+        "ending": {"name": ending.name, **ending.values} if ending else {"name": "interrupted"},
+        "systole_s": setup.systole_s,
+        "calibrated": lags.calibrated,
+        "lags": lags.model_dump(mode="json"),
+    }
+    signal = None
+    sidecar: dict[str, Any] = {}
+    if eeg is None:
+        if events.empty:
+            return None
+        events["onset"] = events["time"] - events["time"].min()
+    else:
+        untag_across_gaps(events, ecg or eeg, setup.ecg_lag_s if ecg else lags.amplifier_lag_s)
+        events = pd.concat([on_grid(events, eeg, lags.amplifier_lag_s), *_not_finite(eeg)])
+        signal, sidecar = _signal(journal, eeg, ecg, lags), dict(setup.hardware)
+        if head_cm := header.head_cm or eeg.layout.stream.head_cm:
+            sidecar = {**sidecar, "HeadCircumference": head_cm}
+        ours |= _clock_facts(eeg)
+    write_run(
+        root,
+        header,
+        events,
+        signal,
+        dataset=setup.dataset,
+        files=_files(journal),
+        sidecar={**sidecar, "Heartlock": ours},
+    )
+    if eeg is None:
+        return Built(journal, 0.0, 0.0)
+    return Built(journal, eeg.length / eeg.clock.sfreq, ours["lost_samples"] / eeg.clock.sfreq)
+
+
+def _signal(journal: Journal, eeg: Timeline, ecg: Timeline | None, lags: Lags) -> Signal:
+    physio = None
+    if ecg is not None:
+        true = ecg.clock.times(np.arange(ecg.length, dtype=float)) - journal.opening.setup.ecg_lag_s
+        onsets = eeg.clock.positions(true + lags.amplifier_lag_s) / eeg.clock.sfreq
+        lead = np.concatenate([ecg.layout.lead(block) for block in ecg.blocks(np.nan)])
+        physio = Physio(onsets, lead, ecg.clock.sfreq)
+    return Signal(
+        eeg.layout.names,
+        eeg.layout.types,
+        eeg.clock.sfreq,
+        eeg.blocks,
+        line_hz=journal.opening.setup.line_hz,
+        started=eeg.parts[0][0].connection.date,
+        physio=physio,
+    )
+
+
+def _clock_facts(eeg: Timeline) -> dict[str, Any]:
+    clock = eeg.clock
+    span_s = clock.knot_times[-1] - clock.knot_times[0]
+    return {
+        "stream": eeg.layout.stream.name,
+        "simulated_amplifier": eeg.layout.stream.simulated,
+        "compensated_lag_s": eeg.layout.stream.compensated_lag_s,
+        "ecg": eeg.layout.ecg,
+        "measured_sfreq": round((eeg.length - 1) / span_s, 4) if span_s else None,
+        "lost_samples": sum(segment.lost for segment in clock.segments),
+        "segments": [
+            {
+                "first_sample": int(start),
+                "samples": segment.stop - segment.start,
+                "cause": segment.cause,
+                "lost_before": segment.lost,
+                "jump_s": round(segment.jump_s, 6),
+                "uncertainty_s": round(segment.uncertainty_s, 6),
+            }
+            for segment, start in zip(clock.segments, clock.grid_starts, strict=True)
+        ],
+    }
+
+
+def _not_finite(eeg: Timeline) -> Iterator[pd.DataFrame]:
+    """Stretches with NaN or infinity. A channel that is never finite is bad, and marks nothing."""
+    sfreq = eeg.clock.sfreq
+    spoilt: list[Any] = []
+    for block in eeg.blocks():
+        finite = np.isfinite(block)
+        if finite.all():
+            spoilt.append(np.zeros(len(block), bool))
+        else:
+            dead = ~finite.any(axis=0)
+            spoilt.append(~(finite | (dead & ~dead.all())).all(axis=1))
+    edges = np.flatnonzero(np.diff(np.concatenate([[False], *spoilt, [False]]))).reshape(-1, 2)
+    # Stretches less than a second apart are one.
+    apart = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] > sfreq) + 1
+    for group in np.split(edges, apart) if len(edges) else ():
+        yield bad_row(NOT_FINITE, group[0, 0] / sfreq, (group[-1, 1] - group[0, 0]) / sfreq)
+
+
+def _files(journal: Journal) -> dict[str, bytes]:
+    files = {}
+    for marker in journal.markers.values():
+        if marker.kind == "file":
+            with suppress(ValueError):
+                files[marker.name] = base64.b64decode(str(marker.values.get("base64")))
+    return files

@@ -1,0 +1,80 @@
+"""A few seconds of the amplifier, taken the way that a run is, for checks and calibration."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.journal.format import Source as Kind
+from heartlock.online.dataset.journal.reader import Connections, read_entries
+from heartlock.online.dataset.journal.timeline import Timeline, lay_out
+from heartlock.online.dataset.journal.writer import Log
+from heartlock.online.recorder.source import Source, kinds_of
+from heartlock.online.rig.profile import Profile
+from heartlock.online.streams.finding import Finder
+
+# A stream that is not found by then is not there; one that is found gets longer to deliver.
+FIND_S, DELIVER_S = 3.0, 12.0
+
+
+class Capture:
+    """Records the profile's streams into a folder that is thrown away."""
+
+    def __init__(self, folder: Path, profile: Profile, rehearsal: bool) -> None:
+        self._folder, self._path = folder, folder / "capture.jsonl"
+        self._log = Log(self._path)
+        finder = Finder()
+        self.sources = [
+            Source(kind, profile, finder, folder, self._log, None, rehearsal)
+            for kind in kinds_of(profile)
+        ]
+
+    def connect(self) -> None:
+        """Wait for samples from every stream, or raise the reason that none come."""
+        began = pylsl.local_clock()
+        while waiting := [source for source in self.sources if not source.written]:
+            self.record(0.05)
+            now = pylsl.local_clock()
+            for source in waiting:
+                if not source.written and now - began > (DELIVER_S if source.hopeful else FIND_S):
+                    raise HeartlockError(source.fault(now))
+
+    def record(self, seconds: float = 0.0) -> None:
+        until = pylsl.local_clock() + seconds
+        while True:
+            for source in self.sources:
+                while source.read() is not None:
+                    pass
+                source.tend(pylsl.local_clock())
+            if pylsl.local_clock() >= until:
+                return
+            time.sleep(0.05)
+
+    def timelines(self) -> dict[Kind, Timeline]:
+        """What was recorded, read back from the disk."""
+        logged = Connections(self._folder)
+        for entry in read_entries(self._path):
+            logged.add(entry)
+        laid = {source.kind: lay_out(logged.parts(source.kind)) for source in self.sources}
+        return {kind: timeline for kind, timeline in laid.items() if timeline is not None}
+
+    def close(self) -> None:
+        for source in self.sources:
+            source.close()
+        self._log.close()
+
+
+@contextmanager
+def capturing(profile: Profile, near: Path, rehearsal: bool) -> Iterator[Capture]:
+    """A connected capture, in a hidden folder of ``near``."""
+    with tempfile.TemporaryDirectory(prefix=".check-", dir=near) as folder:
+        capture = Capture(Path(folder), profile, rehearsal)
+        try:
+            capture.connect()
+            yield capture
+        finally:
+            capture.close()

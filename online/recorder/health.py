@@ -1,0 +1,52 @@
+"""Faults in the EEG that the operator should hear of, and that do not stop the task."""
+
+import numpy as np
+
+from heartlock.arrays import Singles
+from heartlock.online.recorder.source import Source
+from heartlock.online.rig.amplitudes import Amplitudes, amplitudes
+
+JUDGED_EVERY_S = 1.0
+# An alarm about something that is over stays up this long.
+SHOWN_FOR_S = 10.0
+
+
+class Health:
+    """Watches the last second of samples, and the clock."""
+
+    def __init__(self) -> None:
+        self.amplitudes: Amplitudes | None = None
+        self._recent: list[Singles] = []
+        self._judged = 0.0
+        self._lost = 0
+        self._raised: dict[str, tuple[float, str]] = {}
+
+    def add(self, microvolts: Singles) -> None:
+        self._recent.append(microvolts)
+
+    def raise_alarm(self, key: str, text: str, now: float) -> None:
+        self._raised[key] = (now, text)
+
+    def alarms(self, source: Source, now: float) -> dict[str, str]:
+        if self._recent and source.layout and now - self._judged >= JUDGED_EVERY_S:
+            recent, self._recent, self._judged = np.concatenate(self._recent), [], now
+            self.amplitudes = amplitudes(recent, source.layout)
+            if self.amplitudes and not self.amplitudes.plausible:
+                text = (
+                    f"The EEG is about {self.amplitudes.typical_uv:.2g} µV, which is implausible."
+                )
+                self.raise_alarm("amplitude", f"{text} Check the cap, and the profile's unit.", now)
+            if not np.isfinite(recent).all():
+                text = "The amplifier sends NaN or infinite values. They are kept, and marked bad."
+                self.raise_alarm("not finite", text, now)
+        clock = source.connection.clock.latest if source.connection else None
+        # The count of an old loss still moves by a sample or so as the fit improves.
+        if clock is not None and source.lost - self._lost > 0.002 * clock.sfreq:
+            text = f"{(source.lost - self._lost) / clock.sfreq:.2f} s of samples were lost."
+            self.raise_alarm("gap", f"{text} Check the amplifier's cable and its PC's load.", now)
+        self._lost = source.lost
+        for segment in clock.segments[1:] if clock else ():
+            if segment.cause == "jump" and clock and now - clock.time_of(segment.start) < 3:
+                text = "The amplifier's time stamps jumped. The trials concerned are flagged."
+                self.raise_alarm("clock", text, now)
+        return {key: text for key, (at, text) in self._raised.items() if now - at < SHOWN_FOR_S}

@@ -1,0 +1,95 @@
+"""Taking in markers: the task's, and anyone else's."""
+
+import math
+from fnmatch import fnmatchcase
+
+import pylsl
+from pydantic import ValidationError
+
+from heartlock.online.dataset.journal.format import Marked, Offset, Remark
+from heartlock.online.dataset.journal.writer import Log
+from heartlock.online.dataset.markers import Marker
+from heartlock.online.streams.finding import MARKERS, Finder
+from heartlock.online.streams.inlet import Inlet
+
+
+class Markers:
+    """Writes each of the task's markers once, however often it is sent."""
+
+    def __init__(
+        self, inlet: Inlet, token: str, foreign: str, finder: Finder, log: Log, known: set[int]
+    ) -> None:
+        self.acknowledged = 0
+        self.malformed = 0
+        self._inlet: Inlet | None = inlet
+        self._token, self._pattern, self._finder, self._log = token, foreign, finder, log
+        self._known = known
+        self._measured = (float("nan"), 0.0)
+        self._foreign: dict[str, Inlet] = {}
+
+    @property
+    def connected(self) -> bool:
+        return self._inlet is not None
+
+    def local(self, time: float) -> float:
+        """A time of the task's, on our clock."""
+        return time + self._measured[1]
+
+    def read(self) -> list[Marker]:
+        """The task's new markers, once they are on disk."""
+        if self._inlet is None:
+            return []
+        texts = self._inlet.texts()
+        if texts:
+            self._note_offset(self._inlet)
+        fresh = []
+        for text, stamp in texts:
+            try:
+                marker = Marker.model_validate_json(text)
+            except ValidationError:
+                marker = None
+            if marker is None or marker.number < 0:
+                self.malformed += 1
+                self._keep_foreign(MARKERS, text, self.local(stamp))
+            elif marker.number not in self._known:
+                self._log.write(Marked(marker=marker))
+                self._known.add(marker.number)
+                fresh.append(marker)
+        while self.acknowledged in self._known:
+            self.acknowledged += 1
+        return fresh
+
+    def tend(self) -> None:
+        """Keep the connections up, and write what the other streams have sent."""
+        if self._inlet is not None and self._inlet.lost:
+            self._finder.forget(self._inlet.uid)
+            self._inlet = None
+        for found in self._finder.streams():
+            if found.name() == MARKERS:
+                if self._inlet is None and found.source_id() == self._token:
+                    self._inlet = Inlet(found)
+            elif found.uid() not in self._foreign and self._wanted(found):
+                self._foreign[found.uid()] = Inlet(found)
+        if self._inlet is not None and self._inlet.info is not None:
+            self._note_offset(self._inlet)
+        for uid, inlet in list(self._foreign.items()):
+            for text, stamp in inlet.texts():
+                self._keep_foreign(inlet.name, text, stamp + inlet.offset()[1])
+            if inlet.lost:
+                self._finder.forget(uid)
+                del self._foreign[uid]
+
+    def _wanted(self, found: pylsl.StreamInfo) -> bool:
+        irregular = found.type().lower() == "markers" and not found.nominal_srate()
+        return irregular and fnmatchcase(found.name(), self._pattern)
+
+    def _keep_foreign(self, stream: str, text: bytes, time: float) -> None:
+        words = f"{stream}: {text.decode(errors='backslashreplace')}"
+        if not math.isfinite(time):
+            time = pylsl.local_clock()
+        self._log.write(Remark(name="foreign", time=time, text=words))
+
+    def _note_offset(self, inlet: Inlet) -> None:
+        if (measured := inlet.offset()) != self._measured:
+            self._measured = measured
+            self._log.write(Offset(of="markers", sender_time=measured[0], offset=measured[1]))

@@ -1,0 +1,218 @@
+"""One run being recorded: append first, interpret later."""
+
+import time
+from pathlib import Path
+
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.online.cardiac.settings import CardiacSettings
+from heartlock.online.dataset.journal import format as journal
+from heartlock.online.dataset.journal.reader import read_journal
+from heartlock.online.dataset.journal.timeline import lay_out
+from heartlock.online.dataset.journal.writer import Log, next_name
+from heartlock.online.dataset.markers import OUTCOME, Marker
+from heartlock.online.recorder import disk
+from heartlock.online.recorder.health import Health
+from heartlock.online.recorder.history import History
+from heartlock.online.recorder.markers import Markers
+from heartlock.online.recorder.source import Source, kinds_of
+from heartlock.online.recorder.tagging import Tagging
+from heartlock.online.reports import BeatReport, Request, Status, TagReport, Trace
+from heartlock.online.rig.calibration import Lags, lags_for
+from heartlock.online.rig.profile import Profile
+from heartlock.online.streams.finding import Finder
+from heartlock.online.streams.inlet import Inlet
+from heartlock.online.streams.publish import Publisher
+
+STATUS_S = 0.25
+SHORTEST_STEP_S = 0.008
+LONGEST_WAIT_S = 0.025
+# Recorded after the task's last marker, so that its last epoch and tag are whole.
+AFTER_END_S = (1.0, 3.0)
+# A task on another PC may only be cut off for a while.
+TASK_AWAY_S = 60.0
+LOW_DISK_S = 600.0
+
+
+class Recording:
+    """Writes one run's journal, and publishes what it learns."""
+
+    def __init__(
+        self,
+        folder: Path,
+        opening: journal.Opening,
+        task: Inlet,
+        profile: Profile,
+        cardiac: CardiacSettings,
+        finder: Finder,
+        publisher: Publisher,
+    ) -> None:
+        """The caller holds the recorder's lock on ``folder``."""
+        header, earlier = opening.header, read_journal(folder)
+        if earlier is not None and earlier.opening.header.token != header.token:
+            raise HeartlockError(
+                f"Run {header.run} of sub-{header.participant} on {header.task.name} is already "
+                "recorded on the recorder's PC. Use another participant ID."
+            )
+        self._folder, self._opening, self._publisher = folder, opening, publisher
+        self._log = Log(folder / f"{next_name(folder, 'recorder')}.jsonl")
+        self._log.write(opening)
+        self._sources = [
+            Source(kind, profile, finder, folder, self._log, laid, header.rehearsal)
+            for kind in (kinds_of(profile) if header.amplifier else ())
+            for laid in [lay_out(earlier.streams.parts(kind)) if earlier else None]
+        ]
+        # The task's log may hold markers that no recorder has seen, and they still need tags.
+        known = earlier.recorded if earlier else set()
+        self._markers = Markers(task, header.token, profile.marker_stream, finder, self._log, known)
+        heart = self._sources[-1] if self._sources else None
+        self._tagging = Tagging(heart, opening.setup, cardiac, header.token)
+        self._history = History(publisher, opening, folder, earlier)
+        self._health = Health()
+        self._syncer = disk.Syncer(
+            lambda: [self._log, *(f for s in self._sources for f in s.files)]
+        )
+        self._ended_at: float | None = None
+        self._began = self._task_seen = pylsl.local_clock()
+        self._malformed = 0
+        self._stop: str | None = None
+        self.status = Status(time=self._task_seen, token=header.token, state="recording")
+
+    def run(self) -> None:
+        """Record until the task has ended or died, or the disk fails."""
+        tended = 0.0
+        try:
+            while not self._over(now := pylsl.local_clock()):
+                self._step()
+                if now - tended >= STATUS_S:
+                    tended = now
+                    self._tend(pylsl.local_clock())
+                time.sleep(max(0.0, now + SHORTEST_STEP_S - pylsl.local_clock()))
+            self._found(self._tagging.tags(now, last_call=True))
+        except OSError as error:
+            stop = f"The recorder cannot write to its disk: {error}."
+            self.status = self.status.model_copy(update={"stop": stop})
+        finally:
+            self._syncer.stop()
+            for source in self._sources:
+                source.close()
+            self._log.close()
+
+    @property
+    def _lags(self) -> Lags:
+        layout = self._sources[0].layout if self._sources else None
+        return lags_for(self._opening.setup.calibrations, layout.stream if layout else None)
+
+    def _step(self) -> None:
+        # The ECG's source is last, and the one worth waiting on: beats are wanted at once.
+        for source in self._sources:
+            heart = source is self._sources[-1]
+            samples = source.read(LONGEST_WAIT_S if heart else 0.0)
+            if samples is not None and heart:
+                self._found(self._tagging.push(samples, self._lags, pylsl.local_clock()))
+            if samples is not None and source.kind == "eeg":
+                self._health.add(samples)
+        for marker in self._markers.read():
+            self._take(marker)
+        if self._tagging.waiting:
+            self._found(self._tagging.tags(pylsl.local_clock()))
+
+    def _take(self, marker: Marker) -> None:
+        if marker.kind == "event" and marker.name == OUTCOME:
+            events = self._opening.header.task.events
+            visual = any(event.visual for event in events if event.name == OUTCOME)
+            true = self._lags.true_time(self._markers.local(marker.time), visual)
+            self._tagging.waiting.append((marker, true))
+        elif marker.kind == "trial":
+            self._history.add_trial(marker)
+        elif marker.kind == "end":
+            self._ended_at = pylsl.local_clock()
+
+    def _found(self, reports: list[BeatReport | Trace] | list[TagReport]) -> None:
+        for report in reports:
+            if isinstance(report, TagReport):
+                self._log.write(journal.Found(report=report))
+                self._history.add(report)
+                continue
+            if isinstance(report, BeatReport) and report.confirmed:
+                self._log.write(journal.Found(report=report))
+            self._publisher.publish(report)
+
+    def _tend(self, now: float) -> None:
+        if self._syncer.error is not None:
+            raise self._syncer.error
+        for source in self._sources:
+            source.tend(now)
+        self._markers.tend()
+        for request in self._publisher.requests():
+            self._obey(request, now)
+        if self._markers.connected:
+            self._task_seen = now
+        self.status = self._status(now)
+        self._publisher.publish(self.status)
+
+    def _obey(self, request: Request, now: float) -> None:
+        if request.action == "history":
+            self._history.publish()
+        else:
+            remark = journal.Remark(name=request.action, time=now, text=request.text)
+            self._log.write(remark)
+            self._history.add_remark(remark)
+
+    def _over(self, now: float) -> bool:
+        if self._ended_at is not None:
+            return now - self._ended_at > AFTER_END_S[bool(self._tagging.waiting)]
+        away_s = now - self._task_seen
+        if away_s < AFTER_END_S[0] + STATUS_S:
+            return False
+        here = (self._folder / journal.TASK_LOG).exists()
+        return not journal.in_use(self._folder, "task") if here else away_s > TASK_AWAY_S
+
+    def _status(self, now: float) -> Status:
+        alarms = {str(s.kind): fault for s in self._sources if (fault := s.fault(now))}
+        hold = next(iter(alarms.values()), None)
+        if hold is None and self._tagging.learning(now):
+            hold = "Learning the heartbeat."
+        if not any(source.written for source in self._sources) and now - self._began < 5:
+            alarms = {}
+        if hold is None and self._tagging.beatless(now):
+            alarms["beats"] = "No heartbeats are found. Check the ECG electrode."
+        if self._markers.malformed > self._malformed:
+            self._malformed = self._markers.malformed
+            text = f"{self._malformed} malformed markers have arrived. They are kept as foreign."
+            self._health.raise_alarm("markers", text, now)
+        free, of_eeg = disk.free_bytes(self._folder), {}
+        if self._sources and (eeg := self._sources[0]).layout is not None:
+            stream = eeg.layout.stream
+            left_s = disk.seconds_left(free, stream, (eeg.written + eeg.lost) / stream.sfreq)
+            if left_s < LOW_DISK_S:
+                alarms["disk"] = f"The disk has room for {max(0, left_s) / 60:.0f} more minutes."
+            if left_s <= 0:
+                self._stop = "The recorder's disk is full. Free some space, then use --resume."
+            alarms |= self._health.alarms(eeg, now)
+            sizes = self._health.amplitudes
+            of_eeg = {
+                "stream": stream.name,
+                "sfreq": stream.sfreq,
+                "data_age_s": None if eeg.written_at is None else now - eeg.written_at,
+                "samples_written": eeg.written,
+                "samples_lost": eeg.lost,
+                "flat_channels": sizes.flat if sizes else (),
+                "noisy_channels": sizes.noisy if sizes else (),
+                "disk_free_s": left_s,
+            }
+        return Status(
+            time=now,
+            token=self._opening.header.token,
+            state="recording",
+            acknowledged=self._markers.acknowledged,
+            hold=hold or ("Paused by the operator." if self._history.paused else None),
+            stop=self._stop,
+            paused=self._history.paused,
+            alarms=alarms,
+            disk_free_bytes=free,
+            calibrated=self._lags.calibrated,
+            display_lag_s=self._lags.display_lag_s,
+            **of_eeg,
+        )

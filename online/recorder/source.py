@@ -1,0 +1,206 @@
+"""One amplifier stream: connecting, appending to disk, and connecting again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pylsl
+
+from heartlock.arrays import Singles
+from heartlock.errors import HeartlockError
+from heartlock.online.clock.live import LiveClock
+from heartlock.online.dataset.journal import format as journal
+from heartlock.online.dataset.journal.timeline import Timeline
+from heartlock.online.dataset.journal.writer import AppendFile, Log, SampleFiles, next_name
+from heartlock.online.rig.channels import Layout, StreamDescription
+from heartlock.online.rig.profile import Profile
+from heartlock.online.streams.amplifier import choose, describe
+from heartlock.online.streams.finding import Finder
+from heartlock.online.streams.inlet import Inlet
+
+STALE_S = 1.0
+# A connection can die without a word, as when a cable is pulled.
+RECONNECT_S = 20.0
+WRONG_CLOCK_S = 2.0
+
+
+@dataclass
+class Connection:
+    """An inlet that has begun to deliver."""
+
+    name: str
+    layout: Layout
+    files: SampleFiles
+    clock: LiveClock
+    offset: tuple[float, float] | None = None
+
+
+class Source:
+    """The EEG stream, or a separate ECG stream. All that it receives goes to disk first."""
+
+    def __init__(
+        self,
+        kind: journal.Source,
+        profile: Profile,
+        finder: Finder,
+        folder: Path,
+        log: Log,
+        earlier: Timeline | None,
+        rehearsal: bool,
+    ) -> None:
+        self.kind = kind
+        self.connection: Connection | None = None
+        self.layout = earlier.layout if earlier else None
+        """The run's channels: those of its first connection."""
+        self._profile, self._finder, self._folder, self._log = profile, finder, folder, log
+        self._rehearsal = rehearsal
+        self._inlet: Inlet | None = None
+        self._offered: Layout | None = None
+        self._refusal = f"Looking for the {kind.upper()} stream."
+        self._tried = 0.0
+        self._lost = sum(s.lost for s in earlier.clock.segments) if earlier else 0
+        self._ended = float(earlier.clock.knot_times[-1]) if earlier else None
+        self.written = earlier.length - self._lost if earlier else 0
+        self.written_at: float | None = None
+
+    @property
+    def lost(self) -> int:
+        return self._lost + (self.connection.clock.lost if self.connection else 0)
+
+    @property
+    def hopeful(self) -> bool:
+        """Whether a stream was found, and has not been refused."""
+        return self._inlet is not None and (self._inlet.info is None or self._offered is not None)
+
+    @property
+    def files(self) -> list[AppendFile]:
+        return self.connection.files.files if self.connection else []
+
+    def read(self, wait_s: float = 0.0) -> Singles | None:
+        """Record what has arrived, and return it in microvolts if it has the run's channels."""
+        if self._inlet is None or self._offered is None:
+            return None
+        samples, stamps = self._inlet.pull(wait_s)
+        if not len(stamps):
+            return None
+        now = pylsl.local_clock()
+        connection = self.connection or self._begin(self._inlet, self._offered)
+        connection.files.append(samples, stamps, now)
+        connection.clock.add(stamps, now)
+        self.written, self.written_at = self.written + len(stamps), now
+        self.layout = self.layout or connection.layout
+        if connection.layout.positions_of(self.layout) is None:
+            return None
+        return connection.layout.microvolts(samples, self.layout)
+
+    def tend(self, now: float) -> None:
+        """Keep the connection and its clock up. Called a few times a second."""
+        inlet = self._inlet
+        if inlet is not None and self.connection is not None:
+            self._note_offset(inlet, self.connection)
+            clock = self.connection.clock.fit()
+            if clock is not None and self._ended is not None and now - self._tried > 2:
+                self._lost += max(0, round((clock.knot_times[0] - self._ended) * clock.sfreq) - 1)
+                self._ended = None
+        silent_s = now - max(self.written_at or 0.0, self._tried)
+        if inlet is not None and inlet.lost:
+            self._finder.forget(inlet.uid)
+            self.close()
+            self._refusal = f"The {self.kind.upper()} stream has closed."
+        elif inlet is not None and inlet.info is not None and self._offered is None:
+            self._attempt(lambda: self._inspect(describe(inlet.info)))
+        if self._finder.has_searched and (self._inlet is None or silent_s > STALE_S):
+            self._attempt(lambda: self._connect(now, again=silent_s > RECONNECT_S))
+
+    def fault(self, now: float) -> str | None:
+        """Why trials cannot be recorded now."""
+        what = self.kind.upper()
+        if self._offered is None:
+            return self._refusal
+        if self.connection is None or self.layout is None or self.written_at is None:
+            return f"The {what} stream sends no samples. Start the amplifier."
+        if now - self.written_at > STALE_S:
+            return f"No {what} samples are arriving. Check the amplifier and its connector."
+        if self.connection.layout.positions_of(self.layout) is None:
+            return (
+                f"The {what} stream came back with other channels or another rate. Restore them, "
+                "or press Escape and go on with --resume."
+            )
+        clock = self.connection.clock.latest
+        if clock is not None and abs(clock.delay_s) > WRONG_CLOCK_S:
+            return (
+                f"The {what} stream's time stamps are {clock.delay_s:.1f} s from now, so events "
+                "could not be placed. Have the connector stamp with LSL's clock."
+            )
+        return None
+
+    def close(self) -> None:
+        if self.connection is not None:
+            if (clock := self.connection.clock.fit()) is not None:
+                self._lost, self._ended = self.lost, float(clock.knot_times[-1])
+            for file in self.files:
+                file.close()
+        self._inlet = self._offered = self.connection = None
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except HeartlockError as error:
+            # Why a connected stream was refused stays the thing to say.
+            if self._inlet is None or self._inlet.info is not None:
+                self._refusal = str(error)
+
+    def _connect(self, now: float, again: bool) -> None:
+        streams, profile = self._finder.streams(), self._profile
+        if self.kind == "eeg":
+            found = choose(streams, profile.stream, but_not=profile.ecg_stream)
+        else:
+            found = choose(streams, profile.ecg_stream or "*", what="ECG")
+        if self._inlet is None or again or found.uid() != self._inlet.uid:
+            self.close()
+            self._inlet, self._tried = Inlet(found), now
+            self._refusal = f"Connecting to {found.name()!r}."
+
+    def _inspect(self, stream: StreamDescription) -> None:
+        self._offered = fit_to_record(stream, self._profile, self.kind, self._rehearsal)
+
+    def _begin(self, inlet: Inlet, layout: Layout) -> Connection:
+        name = next_name(self._folder, self.kind)
+        files = SampleFiles(self._folder, name)
+        self.connection = Connection(name, layout, files, LiveClock(layout.stream.sfreq))
+        date = datetime.now(UTC)
+        self._log.write(journal.Connection(name=name, source=self.kind, layout=layout, date=date))
+        self._note_offset(inlet, self.connection)
+        return self.connection
+
+    def _note_offset(self, inlet: Inlet, connection: Connection) -> None:
+        if (measured := inlet.offset()) != connection.offset:
+            connection.offset = measured
+            connection.clock.add_offset(measured)
+            self._log.write(
+                journal.Offset(of=connection.name, sender_time=measured[0], offset=measured[1])
+            )
+
+
+def kinds_of(profile: Profile) -> list[journal.Source]:
+    """The streams to record. The last carries the ECG."""
+    return ["eeg", "ecg"] if profile.ecg_stream else ["eeg"]
+
+
+def fit_to_record(
+    stream: StreamDescription, profile: Profile, kind: journal.Source, rehearsal: bool
+) -> Layout:
+    """The stream's layout, or an error that says why it cannot be recorded."""
+    if stream.simulated and not rehearsal:
+        raise HeartlockError(
+            f"Stream {stream.name!r} is a simulated amplifier, and this session is real. Close it, "
+            "or add --rehearse."
+        )
+    layout = profile.layout(stream) if kind == "eeg" else profile.ecg_layout(stream)
+    if not layout.ecg and profile.ecg_stream is None:
+        raise HeartlockError(
+            f"Stream {stream.name!r} has no channel named or typed ECG. Set rig.ecg in study.toml "
+            f"to one of its channels ({', '.join(layout.names)}); 'heartlock rig' suggests which."
+        )
+    return layout

@@ -1,0 +1,72 @@
+"""Outcomes waiting for the ECG that gives them their phase."""
+
+from dataclasses import asdict
+
+from heartlock.arrays import Singles
+from heartlock.online.cardiac.phase import Tag
+from heartlock.online.cardiac.settings import CardiacSettings
+from heartlock.online.dataset.journal.format import Setup
+from heartlock.online.dataset.markers import NO_ECG, Marker
+from heartlock.online.recorder.heart import NO_TAG, Heart
+from heartlock.online.recorder.source import Source
+from heartlock.online.reports import BeatReport, TagReport, Trace
+from heartlock.online.rig.calibration import Lags
+
+GIVE_UP_S = 30.0
+BEATS_BEFORE_TRIALS = 3
+NO_BEAT_S = 2.0
+
+
+class Tagging:
+    """Runs a detector on each connection of the ECG's source, and tags outcomes in their turn."""
+
+    def __init__(
+        self, source: Source | None, setup: Setup, settings: CardiacSettings, token: str
+    ) -> None:
+        self.waiting: list[tuple[Marker, float]] = []
+        """Each outcome with its true time."""
+        self._source, self._setup, self._settings, self._token = source, setup, settings, token
+        self._heart: Heart | None = None
+        self._since = 0.0
+
+    def push(self, microvolts: Singles, lags: Lags, now: float) -> list[BeatReport | Trace]:
+        """Read the samples that the source has just recorded."""
+        source = self._source
+        if source is None or source.connection is None or source.layout is None:
+            return []
+        if self._heart is None or self._heart.clock is not source.connection.clock:
+            lag_s = lags.amplifier_lag_s if source.kind == "eeg" else self._setup.ecg_lag_s
+            sfreq = source.layout.stream.sfreq
+            self._heart = Heart(source.connection.clock, sfreq, lag_s, self._settings)
+            self._since = now
+        return self._heart.push(source.layout.lead(microvolts))
+
+    def tags(self, now: float, last_call: bool = False) -> list[TagReport]:
+        """Tag the outcomes that can be, or that no longer can."""
+        reports, still = [], []
+        for marker, time in self.waiting:
+            tag = self._heart.tag(time) if self._heart else None
+            if self._source is None:
+                tag = Tag("n/a", reason=NO_ECG)
+            elif tag is None and (last_call or now - time > GIVE_UP_S):
+                tag = NO_TAG
+            if tag is None:
+                still.append((marker, time))
+                continue
+            outcome = marker.model_dump(include={"number", "trial_index", "values"})
+            reports.append(TagReport(token=self._token, time=time, **outcome, **asdict(tag)))
+        self.waiting = still
+        return reports
+
+    def learning(self, now: float) -> bool:
+        """Whether a new connection's detector deserves a moment more. It never holds for long."""
+        if self._source is None:
+            return False
+        return self._heart is None or (
+            self._heart.beats < BEATS_BEFORE_TRIALS and now - self._since < 8
+        )
+
+    def beatless(self, now: float) -> bool:
+        if self._heart is None or self.learning(now):
+            return False
+        return self._heart.last_beat is None or now - self._heart.last_beat > NO_BEAT_S

@@ -1,0 +1,71 @@
+"""A rig's measured lags."""
+
+import datetime
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from heartlock.online.rig.channels import StreamDescription
+from heartlock.settings import Settings, read_settings
+
+FOLDER = "calibrations"
+
+
+class Lags(Settings):
+    """How late things are, in seconds."""
+
+    amplifier_lag_s: float = Field(0.0, ge=-1, le=1)
+    """From a sample's being taken to its stamp, beyond what the connector takes off itself."""
+    display_lag_s: float = Field(0.0, ge=-0.1, le=1)
+    """From the flip to the light."""
+
+    photodiode: bool = False
+    """Whether light was measured. Without a trigger, its whole lag counts as the amplifier's."""
+    trigger: bool = False
+    """Whether a trigger was measured, which tells the amplifier's lag from the display's."""
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether the whole way from a flip to a sample was measured."""
+        return self.photodiode
+
+    def true_time(self, marker_time: float, visual: bool) -> float:
+        """When a marked event really happened."""
+        return marker_time + self.display_lag_s * visual
+
+
+class Calibration(Lags):
+    """The lags that 'heartlock calibrate' measured. They hold for this stream at this rate."""
+
+    date: datetime.datetime
+    """When they were measured."""
+    stream: str
+    """The stream's name."""
+    sfreq: float
+    """Its sampling rate."""
+    compensated_lag_s: float = 0.0
+    """What its connector was taking off its stamps."""
+    simulated: bool = False
+    """Whether the amplifier was simulated."""
+
+    def holds_for(self, stream: StreamDescription) -> bool:
+        measured_on = (self.stream, self.sfreq, self.compensated_lag_s, self.simulated)
+        return measured_on == (
+            stream.name,
+            stream.sfreq,
+            stream.compensated_lag_s,
+            stream.simulated,
+        )
+
+
+def load_calibrations(study_folder: Path) -> tuple[Calibration, ...]:
+    """All of a study's, the oldest first."""
+    stored = (read_settings(path, Calibration) for path in (study_folder / FOLDER).glob("*.toml"))
+    return tuple(sorted(stored, key=lambda calibration: calibration.date.timestamp()))
+
+
+def lags_for(calibrations: Sequence[Calibration], stream: StreamDescription | None) -> Lags:
+    """The latest calibration that was made on this stream, or else no lags."""
+    holding = [each for each in calibrations if stream is not None and each.holds_for(stream)]
+    return holding[-1] if holding else Lags()

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heartlock.online.clock.fit import fit_clock
+from heartlock.online.clock.live import LiveClock
+from heartlock.online.clock.offsets import ticks_to_local, to_local
+from heartlock.online.clock.ticks import find_ticks
+from support.stamps import START, stamped
+
+SEEDS = st.integers(0, 10**6)
+
+
+def fitted(sent, measured=()):
+    ticks = ticks_to_local(find_ticks(sent.stamps, sent.pulls, sent.sfreq), np.array(measured))
+    return fit_clock([(ticks, 0, len(sent.stamps))], sent.sfreq)
+
+
+def worst_error(clock, sent, start, stop):
+    """In samples, judged by which of the amplifier's samples an event is given."""
+    times = START + np.linspace(start, stop, 500)
+    positions = clock.positions(times)
+    segment = clock.segments_at(positions)
+    assert (segment >= 0).all()
+    received = positions - (clock.grid_starts - [s.start for s in clock.segments])[segment]
+    taken = np.interp(received, np.arange(len(sent.taken)), sent.taken - sent.taken[0])
+    return np.abs(taken - sent.true_position(times)).max()
+
+
+@pytest.mark.parametrize("ppm", [-100, 12, 100])
+def test_events_stay_within_a_sample_for_two_hours(ppm):
+    sent = stamped(7200, ppm=ppm)
+    clock = fitted(sent)
+    assert len(clock.segments) == 1
+    assert worst_error(clock, sent, 0.1, 7198) < 0.5
+
+
+@given(SEEDS, st.sampled_from([10, 32, 50]), st.sampled_from([0.0, 0.0002, 0.005, 0.02]))
+def test_uneven_chunks_and_stalls_are_no_gap(seed, chunk, jitter_s):
+    sent = stamped(120, seed, chunk=chunk, jitter_s=jitter_s, stalls=[(20, 0.08), (50, 3.0)])
+    clock = fitted(sent)
+    assert len(clock.segments) == 1
+    assert worst_error(clock, sent, 0.1, 119) < 1
+
+
+@given(SEEDS, st.sampled_from([0.05, 0.1, 0.75, 20.0]))
+def test_lost_samples_are_counted_and_later_events_stay_aligned(seed, length):
+    sent = stamped(180, seed, lost=[(100, length)])
+    clock = fitted(sent)
+    assert [s.cause for s in clock.segments] == ["start", "gap"]
+    assert clock.segments[1].lost == pytest.approx(length * 1000, abs=1)
+    assert worst_error(clock, sent, 0.1, 99.5) < 1
+    assert worst_error(clock, sent, 100.5 + length, 179.5) < 1
+    assert clock.segments_at(clock.positions(np.array([START + 100 + length / 2])))[0] == -1
+
+
+@given(SEEDS)
+def test_one_small_chunk_lost_within_the_jitter_is_found(seed):
+    sent = stamped(120, seed, chunk=10, lost=[(70, 0.01)])
+    clock = fitted(sent)
+    assert [s.lost for s in clock.segments] == [0, pytest.approx(10, abs=1)]
+    assert clock.segments[1].start == pytest.approx(70_000, abs=300)
+
+
+def test_hardware_stamps_show_a_single_lost_sample():
+    sent = stamped(20, chunk=1, jitter_s=0, lost=[(7, 0.001)])
+    assert [(s.start, s.lost) for s in fitted(sent).segments] == [(0, 0), (7000, 1)]
+
+
+@pytest.mark.parametrize("size", [-86400, -1.0, -0.2, 0.2, 5.0, 86400])
+@pytest.mark.parametrize("at", [30, 150])
+def test_a_jump_starts_a_segment_and_moves_no_event(size, at):
+    sent = stamped(180, jumps=[(at, size)])
+    clock = fitted(sent)
+    assert [(s.cause, s.lost) for s in clock.segments] == [("start", 0), ("jump", 0)]
+    assert [s.jump_s for s in clock.segments] == pytest.approx([0, size], abs=0.002)
+    assert worst_error(clock, sent, 0.1, 179) < 1
+
+
+def test_a_step_of_the_senders_clock_that_lsl_measured_is_no_break():
+    days = 3 * 86400.0
+    sent = stamped(120, jumps=[(0, -days), (61, -40.0)])
+    sent.stamps[sent.stamps > START - 1] -= days
+    when = START + np.arange(0, 120, 5.0)
+    offsets = days + 40.0 * (when > START + 61)
+    clock = fitted(sent, np.column_stack([when - offsets, offsets]))
+    assert len(clock.segments) == 1
+    assert worst_error(clock, sent, 0.1, 119) < 1
+
+
+def test_marker_times_follow_the_offset_and_are_not_smoothed():
+    when = np.arange(0, 100, 5.0)
+    offsets = 7 + 1e-4 * when
+    offsets[9] += 0.02
+    times = np.array([10.0, 10.0004, 45.0, 90.0])
+    local = to_local(times, np.column_stack([when, offsets]))
+    assert local == pytest.approx(times + 7 + 1e-4 * times, abs=6e-4)
+    assert local[1] - local[0] == pytest.approx(0.0004, abs=1e-6)
+
+
+def test_a_short_segment_carries_a_larger_uncertainty():
+    sent = stamped(120, lost=[(100, 5), (107, 5)])
+    long, short, _ = fitted(sent).segments
+    # 40 chunks with a jitter of 20 / sqrt(12) ms.
+    assert short.uncertainty_s == pytest.approx(0.02 / np.sqrt(12 * 40), rel=0.3)
+    assert long.uncertainty_s < short.uncertainty_s / 2
+
+
+@pytest.mark.parametrize("faults", [{}, {"jumps": [(20, -3.0)]}, {"lost": [(20, 2.0)]}])
+def test_the_live_clock_keeps_time_long_after_a_fault(faults):
+    sent = stamped(150, **faults)
+    live, previous = LiveClock(1000.0), 0
+    for n, (count, arrival) in enumerate(sent.pulls):
+        live.add(sent.stamps[previous : int(count)], arrival)
+        previous = int(count)
+        if n % 20 == 0:
+            live.fit()
+    assert worst_error(live.fit(), sent, 145, 149) < 1.5
