@@ -45,13 +45,20 @@ class Cycle:
     fault: str | None = None
 
 
+def tag_phase(time_since_r: float, systole_s: float, rr_s: float | None = None) -> Tag:
+    """Systole lasts ``systole_s`` from an R-peak, and diastole is the rest."""
+    if not 0 <= time_since_r <= LONGEST_CYCLE_S:
+        return Tag("n/a", None, NO_BEAT, rr_s)
+    return Tag("systole" if time_since_r < systole_s else "diastole", time_since_r, None, rr_s)
+
+
 def cycle_at(time: float, cycles: Sequence[Cycle]) -> int:
     """The index of the cycle that holds a time, or -1 before the first."""
     return bisect_right(cycles, time, key=lambda cycle: cycle.onset) - 1
 
 
 def tag_moment(time: float, cycles: Sequence[Cycle], systole_s: float) -> Tag:
-    """Systole lasts ``systole_s`` from an R-peak, and diastole is the rest."""
+    """The phase at a time, unless the ECG since the last R-peak leaves it in doubt."""
     index = cycle_at(time, cycles)
     if index < 0 or math.isnan(time):
         return Tag("n/a", reason=NO_BEAT)
@@ -59,11 +66,9 @@ def tag_moment(time: float, cycles: Sequence[Cycle], systole_s: float) -> Tag:
     since, rr_s = time - cycle.onset, None if math.isnan(cycle.mean_rr_s) else cycle.mean_rr_s
     if time >= cycle.fault_onset:
         return Tag("n/a", None, cycle.fault, rr_s)
-    if since > LONGEST_CYCLE_S:
-        return Tag("n/a", None, NO_BEAT, rr_s)
     boundaries = [(since, cycle.lean_s), (since - systole_s, cycle.lean_s)]
     if index + 1 < len(cycles):
         boundaries.append((time - cycles[index + 1].onset, cycles[index + 1].lean_s))
     if any((past < 0) != (past < lean_s) for past, lean_s in boundaries):
         return Tag("n/a", None, BOUNDARY, rr_s)
-    return Tag("systole" if since < systole_s else "diastole", since, None, rr_s)
+    return tag_phase(since, systole_s, rr_s)
