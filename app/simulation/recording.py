@@ -9,7 +9,7 @@ import pandas as pd
 
 from heartlock.arrays import Floats, Singles
 from heartlock.errors import HeartlockError
-from heartlock.online.cardiac.phase import tag_phase
+from heartlock.online.cardiac.phase import Cycle, tag_moment
 from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.dataset.signal import Signal
 from heartlock.simulation.body import Body
@@ -193,9 +193,8 @@ class _Slowing:
 
 
 def _tagged(outcomes: pd.DataFrame, beats: Floats, systole_s: float) -> pd.DataFrame:
-    onsets = outcomes["onset"].to_numpy(float)
-    last_r = np.r_[-np.inf, beats][np.searchsorted(beats, onsets, side="right")]
-    tags = [tag_phase(since, systole_s) for since in onsets - last_r]
+    cycles = [Cycle(beat) for beat in beats.tolist()]
+    tags = [tag_moment(onset, cycles, systole_s) for onset in outcomes["onset"].tolist()]
     return outcomes.assign(
         cardiac_phase=[tag.phase for tag in tags],
         time_since_r=np.array([tag.time_since_r for tag in tags], dtype=float),
