@@ -11,6 +11,9 @@ from heartlock.errors import HeartlockError
 
 def command(
     screen: Annotated[int, typer.Option(min=0, help="The screen to open on, from 0.")] = 0,
+    leave: Annotated[
+        int, typer.Option(min=0, max=9999, help="Pixels to leave free at the left, for a task.")
+    ] = 0,
 ) -> None:
     """Watch the session that is being recorded. Closing this window changes nothing."""
     # Qt would abort the process, with a message about plugins.
@@ -24,4 +27,4 @@ def command(
         raise HeartlockError(
             f"The monitor cannot start ({error}). Install heartlock with its 'lab' extra."
         ) from None
-    show_monitor(Watch(), screen)
+    show_monitor(Watch(), screen, leave)

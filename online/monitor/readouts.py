@@ -52,14 +52,18 @@ def _heart(state: State) -> list[Readout]:
 def _task(session: Session, finished: bool) -> list[Readout]:
     header, totals, trials = session.header, session.totals, session.trials_seen
     done = min(1.0, session.last_trial / max(header.planned_trials, 1))
-    left = UNKNOWN if finished else "about " + _span(header.planned_duration_s * (1 - done))
+    left = (
+        UNKNOWN
+        if finished or done == 1
+        else "about " + _span(header.planned_duration_s * (1 - done))
+    )
     figures = [
         Readout("Trial", f"{session.last_trial} of {header.planned_trials}", heads=True, bar=done),
         Readout("Time left", left),
     ]
-    if session.scores:
+    if session.scored:
         recent = session.last_scores(RECENT_TRIALS)
-        accuracy = f"{totals['correct'] / trials:.0%}"
+        accuracy = f"{totals['correct'] / trials:.0%}" if trials else UNKNOWN
         if trials > len(recent) > 0:
             accuracy += f", last {len(recent)}: {recent.count(True) / len(recent):.0%}"
         figures += [

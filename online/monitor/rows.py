@@ -46,12 +46,12 @@ def balance_rows(session: Session) -> list[Row]:
     for name in task.balance:
         column = columns.get(name) or Column(name=name, description="")
         seen = sorted(level for condition, level in balance.levels if condition == name)
-        levels = dict.fromkeys([*column.levels, *seen])
+        planned = session.to_come.get(name)
+        declared = [level for level in column.levels if planned is None or level in planned]
+        levels = dict.fromkeys([*declared, *(planned or ()), *seen])
         tallies = {level: balance.levels.get((name, level), Tally()) for level in levels}
-        # The shares so far say nothing of a condition that runs in blocks: take it to end equal.
-        blocked = session.level_changes[name] < session.outcomes / 10 and bool(column.levels)
-        due = (overall.n + more) / max(len(tallies), 1)
-        weights = {k: max(0, due - t.n) if blocked else t.n for k, t in tallies.items()}
+        # With no plan, a level is taken to go on at its rate so far.
+        weights = planned or {level: tally.n for level, tally in tallies.items()}
         total = sum(weights.values()) or 1
         for level, tally in tallies.items():
             to_come = more * weights[level] / total

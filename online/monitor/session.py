@@ -25,22 +25,21 @@ class Session:
         self.balance = Balance()
         self.hits = Tally()
         """Of the outcomes that were assigned a phase: hits count as systole, the rest diastole."""
-        self.untagged: Counter[str] = Counter()
-        """By reason."""
         self.angles = np.zeros((2, ANGLE_BINS), int)
         """Systolic and diastolic outcomes, by how far through the cycle they fell."""
         self.chance = Tally()
         """What would be expected with no aiming."""
         self.recent_tags: deque[TagReport] = deque(maxlen=20)
-        self.level_changes: Counter[str] = Counter()
-        """How often each condition differed from one outcome to the next."""
+        planned = run.header.settings.get("planned_levels", {})
+        self.to_come = {column: Counter[str](levels) for column, levels in planned.items()}
+        """The trials left at each level, for the conditions whose plan the task has sent."""
         self.last_trial = run.header.earlier_trials
         self.scores: dict[int, bool | None] = {}
         """Whether each trial was correct, or None for a miss. Empty if the task does not say."""
         self.totals: Counter[str] = Counter()
         self.acknowledged: set[str] = set()
         """The keys of the lasting alarms that the operator has seen."""
-        self._scored = any(column.name == "correct" for column in run.header.task.columns)
+        self.scored = any(column.name == "correct" for column in run.header.task.columns)
         self._tags: set[tuple[int, float]] = set()
         self._trials: set[int] = set()
 
@@ -56,21 +55,18 @@ class Session:
         if (tag.number, tag.time) in self._tags:
             return
         self._tags.add((tag.number, tag.time))
-        conditions = self._conditions(tag)
-        if self.recent_tags:
-            before = self._conditions(self.recent_tags[-1])
-            self.level_changes.update(c for c in conditions if conditions[c] != before.get(c))
         self.recent_tags.append(tag)
         if tag.values.get("assigned_phase") in PHASES:
             # An outcome that could not be aimed has no aimed phase, and is a miss wherever it fell.
             self.hits = self.hits.plus(tag.phase == tag.values.get("aimed_phase"), 1)
         if tag.phase not in PHASES:
-            self.untagged[tag.reason or "unknown"] += 1
             return
         systolic, rr_s = tag.phase == "systole", tag.rr_s or TYPICAL_RR_S
         chance = systolic_chance(rr_s, self.systole_s)
         self.chance = self.chance.plus(systolic, chance)
-        self.balance.add(systolic, self.assigned_shares.get("systole", chance), conditions)
+        self.balance.add(
+            systolic, self.assigned_shares.get("systole", chance), self._conditions(tag)
+        )
         if tag.time_since_r is not None:
             # Beats longer than the mean spill into the last bin, which shorter beats leave empty.
             place = int(tag.time_since_r / rr_s * ANGLE_BINS)
@@ -81,7 +77,10 @@ class Session:
             return
         self._trials.add(trial.trial_index)
         self.last_trial = max(self.last_trial, trial.trial_index)
-        if self._scored:
+        for column, left in self.to_come.items():
+            if (level := _level(trial.values.get(column))) in left:
+                left[level] = max(0, left[level] - 1)
+        if self.scored:
             correct = trial.values.get("correct")
             score = None if correct in (None, "", "n/a") else bool(correct)
             self.scores[trial.trial_index] = score

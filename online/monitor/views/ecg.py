@@ -12,6 +12,7 @@ from heartlock.online.monitor.views import theme
 from heartlock.online.monitor.views.theme import DIM, MARGIN, RIGHT, TEXT, Panel, Pen
 
 SPAN_S = 8.0
+LEAST_PIXELS_A_SECOND = 100
 BEHIND_S = 0.15  # The right edge trails the clock, so that the trace does not arrive in steps.
 SHADE = theme.blend(theme.SYSTOLE, 0.2)
 TOP, BOTTOM = 24, 6  # The strip above the trace holds the outcomes' labels.
@@ -32,16 +33,17 @@ class EcgKey(Panel):
         self.repaint_for(self.source)
 
     def draw(self, pen: Pen) -> None:
-        y, x = 19, float(self.width() - MARGIN)
+        y, x, wide = 19, float(self.width() - MARGIN), self.width() > 560
         for phase, label in (("n/a", "unknown"), ("diastole", "diastole"), ("systole", "systole")):
             x -= pen.text(x, y, label, DIM, 12, RIGHT) + 10
             pen.phase_mark(x, y, phase)
             x -= 16
         x -= pen.text(x, y, "Outcome in", DIM, 12, RIGHT) + 26
-        x -= pen.text(x, y, "Systole", DIM, 12, RIGHT) + 22
-        pen.fillRect(QRectF(x, y - 7, 16, 14), SHADE)
-        x -= pen.text(x - 18, y, "R-peak", DIM, 12, RIGHT) + 27
-        pen.dot(x, y, 3.5, TEXT)
+        if wide:
+            x -= pen.text(x, y, "Systole", DIM, 12, RIGHT) + 22
+            pen.fillRect(QRectF(x, y - 7, 16, 14), SHADE)
+            x -= pen.text(x - 18, y, "R-peak", DIM, 12, RIGHT) + 27
+            pen.dot(x, y, 3.5, TEXT)
         left = MARGIN + pen.text(MARGIN, y, "ECG", size=14, bold=True) + 12
         pen.text(left, y, self.source, DIM, 12, room=x - left - 20)
 
@@ -65,8 +67,9 @@ class EcgPanel(Panel):
         state, heart, session = self.state, self.state.heart, self.state.session
         status = state.status
         now = status.time if status and state.finished else state.now
-        start, floor = now - BEHIND_S - SPAN_S, self.height() - BOTTOM
-        per_s, per_uv = self.width() / SPAN_S, (floor - TOP) / float(np.ptp(self._range))
+        span_s = min(SPAN_S, self.width() / LEAST_PIXELS_A_SECOND)
+        start, floor = now - BEHIND_S - span_s, self.height() - BOTTOM
+        per_s, per_uv = self.width() / span_s, (floor - TOP) / float(np.ptp(self._range))
         first = heart.times.searchsorted(start - 0.05)
         xs = (heart.times[first:] - start) * per_s
         ys = np.clip(floor - (heart.microvolts[first:] - self._range[0]) * per_uv, TOP, floor)

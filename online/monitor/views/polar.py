@@ -18,7 +18,7 @@ class PolarPanel(Panel):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setMinimumWidth(190)
+        self.setMinimumWidth(210)
         self.counts = np.zeros((2, ANGLE_BINS), int)
         self.systole = 0.0
 
@@ -59,4 +59,4 @@ class PolarPanel(Panel):
         pen.drawEllipse(square(unit * math.sqrt(even)))
         foot = self.height() - 16
         pen.drawLine(QPointF(MARGIN, foot), QPointF(MARGIN + 20, foot))
-        pen.text(MARGIN + 26, foot, f"Even spread: {even:.1f} a wedge", DIM, 12)
+        pen.text(MARGIN + 26, foot, f"If even: {even:.1f} a wedge", DIM, 12)

@@ -7,6 +7,7 @@ from heartlock.online.monitor.readouts import Readout
 from heartlock.online.monitor.views import theme
 from heartlock.online.monitor.views.theme import DIM, MARGIN, RIGHT, Panel, Pen
 
+WIDTH = 260
 TALLEST_LINE = 28
 TITLE_LINES = 1.7
 
@@ -16,7 +17,7 @@ class FiguresPanel(Panel):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.setFixedWidth(272)
+        self.setFixedWidth(WIDTH)
         self.title = title
         self.figures: list[Readout] = []
 

@@ -22,7 +22,7 @@ class BalancePanel(Panel):
 
     def __init__(self) -> None:
         super().__init__()
-        self.setMinimumSize(700, 230)
+        self.setMinimumSize(690, 230)
         self.rows: list[Row] = []
         self.summary, self.aimed = "", False
 

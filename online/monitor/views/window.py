@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtGui import QPalette
+from PyQt6.QtGui import QPalette, QResizeEvent
 from PyQt6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
 
 from heartlock.errors import HeartlockError
@@ -14,11 +14,10 @@ from heartlock.online.monitor.alarms import notices
 from heartlock.online.monitor.readouts import readouts
 from heartlock.online.monitor.rows import Row, balance_rows
 from heartlock.online.monitor.state import State
-from heartlock.online.monitor.views import theme
+from heartlock.online.monitor.views import side, theme
 from heartlock.online.monitor.views.desk import Desk
 from heartlock.online.monitor.views.ecg import EcgKey, EcgPanel
 from heartlock.online.monitor.views.polar import PolarPanel
-from heartlock.online.monitor.views.side import FiguresPanel
 from heartlock.online.monitor.views.table import BalancePanel
 from heartlock.online.monitor.views.top import NoticePanel, TitlePanel
 from heartlock.online.reports import Report, Request
@@ -45,7 +44,7 @@ class MonitorWindow(QWidget):
         self.title, self.banner = TitlePanel(), NoticePanel(self.state)
         self.key, self.ecg = EcgKey(), EcgPanel(self.state)
         self.table, self.polar = BalancePanel(), PolarPanel()
-        self.groups = {title: FiguresPanel(title) for title in ("Heart", "Task", "Recording")}
+        self.groups = {title: side.FiguresPanel(title) for title in ("Heart", "Task", "Recording")}
         self.desk = Desk(self.state, source.request)
         self._figures_at = float("-inf")
         self._rows: list[Row] = []
@@ -65,6 +64,14 @@ class MonitorWindow(QWidget):
             self._show_figures()
         elif self.state.live and not self.state.finished:
             self.ecg.update()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """The rose goes beside the table where there is room, and else beside the trace."""
+        roomy = self.width() > self.minimumWidth() + self.polar.minimumWidth() + 40
+        into, out_of = (self._lower, self._upper) if roomy else (self._upper, self._lower)
+        if into.indexOf(self.polar) < 0:
+            out_of.removeWidget(self.polar)
+            into.addWidget(self.polar, 1)
 
     def _show_figures(self) -> None:
         state, session = self.state, self.state.session
@@ -87,14 +94,17 @@ class MonitorWindow(QWidget):
             self._side.setStretchFactor(panel, round(10 * panel.lines))
 
     def _lay_out(self) -> None:
-        trace, balance, main = QVBoxLayout(), QHBoxLayout(), QVBoxLayout()
+        trace, main = QVBoxLayout(), QVBoxLayout()
+        self._upper, self._lower = QHBoxLayout(), QHBoxLayout()
         trace.setSpacing(0)
         trace.addWidget(self.key)
         trace.addWidget(self.ecg)
-        balance.addWidget(self.table, 3)
-        balance.addWidget(self.polar, 1)
-        main.addLayout(trace, 2)
-        main.addLayout(balance, 3)
+        self._upper.addLayout(trace, 3)
+        self._upper.addWidget(self.polar, 1)
+        self._lower.addWidget(self.table, 3)
+        main.addLayout(self._upper, 2)
+        main.addLayout(self._lower, 3)
+        self.setMinimumWidth(self.table.minimumWidth() + side.WIDTH + 3 * GAP)
         self._side = QVBoxLayout()
         for panel in self.groups.values():
             self._side.addWidget(panel)
@@ -110,8 +120,8 @@ class MonitorWindow(QWidget):
         whole.addWidget(self.desk)
 
 
-def show_monitor(source: Source, screen: int = 0) -> None:
-    """Open the window on the screen of that number, and return when it is closed."""
+def show_monitor(source: Source, screen: int = 0, leave: int = 0) -> None:
+    """Show the window until it is closed, to the right of ``leave`` pixels as far as they allow."""
     app = QApplication(["heartlock"])
     screens = app.screens()
     if screen >= len(screens):
@@ -119,8 +129,8 @@ def show_monitor(source: Source, screen: int = 0) -> None:
     signal.signal(signal.SIGINT, lambda *_: app.quit())
     window = MonitorWindow(source)
     area = screens[screen].availableGeometry()
-    window.resize(min(1500, area.width() - 16), min(860, area.height() - 48))
-    window.move(area.topLeft())
+    window.resize(min(1500, area.width() - leave - 16), min(860, area.height() - 48))
+    window.move(area.left() + max(0, min(leave, area.width() - window.width())), area.top())
     window.frame()
     window.show()
     timer = QTimer()

@@ -83,13 +83,15 @@ def test_the_next_participant_starts_from_nothing():
     assert (state.session.header.participant, state.session.outcomes) == ("08", 0)
 
 
-def test_a_condition_in_blocks_is_projected_to_equal_totals_and_a_mixed_one_at_its_rate():
+def test_a_planned_condition_is_projected_by_its_plan_and_any_other_at_its_rate():
     def values(index):
         return {"shape": "round", "correct": int(index % 4 > 0)}
 
-    state = told(*ScriptedRecorder(run_report(planned_trials=400), 100, values).reports())
+    plan = {"planned_levels": {"shape": {"round": 150, "square": 250}}}
+    run = run_report(planned_trials=400, settings=plan)
+    state = told(*ScriptedRecorder(run, 100, values).reports())
     totals = [sum(row.projected) for row in balance_rows(state.session)]
-    assert totals == [400, 200, 200, 300, 100]
+    assert totals == [400, 150, 250, 300, 100]
 
 
 def test_a_silent_recorder_raises_an_alarm_within_2_s_and_its_figures_become_unknown():

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -149,6 +150,17 @@ def test_the_window_fits_a_laptop_whatever_a_task_or_a_fault_brings(watch):
     window.wait(1)
     assert (window.width(), window.height()) == (1350, 720)
     assert len(window.desk.log.toPlainText().splitlines()) == 9
+
+
+def test_a_narrow_window_keeps_every_panel_in_view_and_apart(watch):
+    window = watch(ScriptedRecorder(trials_done=20))
+    for width in (980, 1350):
+        window.resize(width, 640)
+        window.wait(0.3)
+        panels = [window.ecg, window.table, window.polar, *window.groups.values()]
+        assert window.width() == width
+        assert all(window.rect().contains(panel.geometry()) for panel in panels)
+        assert not any(a.geometry().intersects(b.geometry()) for a, b in combinations(panels, 2))
 
 
 def test_the_command_finds_a_recorder_over_lsl_and_its_button_pauses_it(x_display):
