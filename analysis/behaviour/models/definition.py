@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from keyword import iskeyword
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -61,6 +62,8 @@ class Parameter:
     typical: tuple[str, float, float] | None = None
 
     def __post_init__(self) -> None:
+        if not self.name.isidentifier() or iskeyword(self.name) or self.name.startswith("_"):
+            raise HeartlockError(f"{self.name!r} cannot name a parameter. Try one like 'decay'.")
         if not self.lower < self.upper:
             raise HeartlockError(f"The lower bound of {self.name} must be below its upper bound.")
         if self.typical is None and not math.isfinite(self.upper - self.lower):
@@ -123,10 +126,10 @@ class Model:
     def __post_init__(self) -> None:
         if self.task not in ("weather", "coins"):
             raise HeartlockError(f"The task of model {self.name} must be 'weather' or 'coins'.")
-        if len(set(self.names)) < len(self.names) or not 0 < len(self.free) <= MOST_PARAMETERS:
+        if not self.free or not len(set(self.names)) == len(self.names) <= MOST_PARAMETERS:
             raise HeartlockError(
-                f"Model {self.name} needs 1 to {MOST_PARAMETERS} free parameters, "
-                "each with a name of its own."
+                f"Model {self.name} needs 1 to {MOST_PARAMETERS} parameters, "
+                "each with a name of its own, and at least one of them free."
             )
         free = [parameter.name for parameter in self.free]
         for name, tie in self.ties.items():

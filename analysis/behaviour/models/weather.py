@@ -1,6 +1,7 @@
 """The four models of Fouragnan et al. (2024). A value is the expected share of orange outcomes."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from heartlock.analysis.behaviour.models.definition import Model, Parameter, State, WeatherTrial
@@ -96,10 +97,33 @@ def learn_pair(p: Any, state: State, trial: WeatherTrial, choice: int, outcome: 
     return faces + change * (pair == 0), mixed + change * (pair == 1), houses + change * (pair == 2)
 
 
+def _families(values: str, rate: str) -> dict[str, str]:
+    return {"values of": values, "learning rate": rate}
+
+
 SHARED = (ALPHA, BETA, GAMMA)
+SIMPLE = Model(
+    "simple", "weather", SHARED, start, decide, expect, learn, families=_families("cues", "fixed")
+)
 MODELS = (
-    Model("simple", "weather", SHARED, start, decide, expect, learn),
-    Model("recency", "weather", (*SHARED, TRACE), start, decide, expect, learn_recent),
-    Model("dynamic", "weather", (*SHARED, RHO, G), start_dynamic, decide, expect, learn_dynamic),
-    Model("conjunction", "weather", SHARED, start_pairs, decide_pair, expect_pair, learn_pair),
+    SIMPLE,
+    replace(SIMPLE, name="recency", parameters=(*SHARED, TRACE), learn=learn_recent),
+    replace(
+        SIMPLE,
+        name="dynamic",
+        parameters=(*SHARED, RHO, G),
+        start=start_dynamic,
+        learn=learn_dynamic,
+        families=_families("cues", "dynamic"),
+    ),
+    Model(
+        "conjunction",
+        "weather",
+        SHARED,
+        start_pairs,
+        decide_pair,
+        expect_pair,
+        learn_pair,
+        families=_families("pairs", "fixed"),
+    ),
 )

@@ -1,0 +1,2 @@
+from .analysis import fit as fit
+from .result import Fit as Fit

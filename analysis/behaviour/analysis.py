@@ -1,0 +1,170 @@
+"""From a task's trials to fitted models, their comparison and trial-wise regressors."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from heartlock.analysis.behaviour import comparison, notes
+from heartlock.analysis.behaviour.course import in_order, schedule_of, usable
+from heartlock.analysis.behaviour.fitting.estimates import Estimates
+from heartlock.analysis.behaviour.fitting.maximum_likelihood import model_rng
+from heartlock.analysis.behaviour.likelihood.series import Likelihood
+from heartlock.analysis.behaviour.models.catalogue import models_for
+from heartlock.analysis.behaviour.models.definition import Model
+from heartlock.analysis.behaviour.procedure import Procedure
+from heartlock.analysis.behaviour.recovery import recover_models, recover_parameters
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.behaviour.settings import BehaviourSettings
+from heartlock.analysis.behaviour.tables import check_task, check_trials, read_trials
+from heartlock.arrays import Floats
+from heartlock.errors import HeartlockError
+from heartlock.progress import progress
+
+REGRESSORS = ["value", "prediction_error", "reward_pe", "absolute_pe", "choice_probability"]
+SIMULATIONS = 100
+
+
+def fit(
+    trials: pd.DataFrame | Path | str,
+    task: str,
+    settings: BehaviourSettings | None = None,
+    *,
+    models: Iterable[Model | Path | str] = (),
+    seed: int = 0,
+    study_folder: Path = Path(),
+    recovery_folder: Path | str | None = None,
+    jobs: int = 0,
+) -> Fit:
+    """Fit and compare a task's learning models, as its paper does.
+
+    Parameters
+    ----------
+    trials
+        A trial table, a file with one, or a BIDS dataset.
+    task
+        ``"weather"`` or ``"coins"``.
+    settings
+        The ``[behaviour]`` section of a study. By default, the papers' values.
+    models
+        Your own models, or files that define them, to compare with the published ones.
+    seed
+        Fixes starting points, samples and simulations.
+    study_folder
+        What the files in ``settings.own_models`` are relative to.
+    recovery_folder
+        Where a whole recovery study keeps its cohorts, so that it can be resumed.
+    jobs
+        Processes for a whole recovery study; 0 is one a core.
+
+    Returns
+    -------
+    Fit
+        With too few answers to fit anyone, its ``best_model`` is None and its ``notes`` say why.
+    """
+    known, settings = check_task(task), settings or BehaviourSettings()
+    is_table = isinstance(trials, pd.DataFrame)
+    table = check_trials(trials, known) if is_table else read_trials(trials, known)
+    candidates = models_for(known, [*(study_folder / f for f in settings.own_models), *models])
+    names = [model.name for model in candidates]
+    pinned = settings.coins_model if known == "coins" else settings.weather_model
+    if pinned not in (None, *names):
+        raise HeartlockError(f"{known}_model is {pinned!r}, but must be one of {', '.join(names)}.")
+
+    course = in_order(table, known)
+    course["fitted"] = usable(course, known, settings)
+    course[REGRESSORS] = np.nan
+    people = notes.participant_table(course)
+    remarks = tuple(notes.on_the_data(course, people, known, settings))
+    answers = course[course["fitted"]]
+    if answers.empty:
+        return Fit(known, _with_regressors(table, course), course, people, remarks)
+
+    per_block = known == "weather" and settings.hierarchy.unit == "block"
+    procedure = Procedure(schedule_of(answers, known, per_block), settings, seed)
+    series = procedure.schedule.series
+    found = progress(procedure.fit(candidates, series), f"Fitting {known} models", len(names))
+    fits = sorted(map(_finite, found), key=lambda each: names.index(each.model.name))
+    compared = comparison.comparison_table(procedure, fits)
+    best = names[compared["exceedance"].argmax()]
+    used = fits[names.index(pinned or best)]
+    for name, values in (_regressors(procedure, used) | _own_play(procedure, used)).items():
+        course[name] = pd.Series(values, answers.index)
+
+    units = _units(answers.iloc[series.edges[:-1]], per_block).assign(answers=series.sizes)
+    if settings.recovery.whole_study:
+        folder = Path(recovery_folder) if recovery_folder else None
+        recovery = recover_models(procedure, fits, folder, jobs)
+    else:
+        recovery = recover_parameters(procedure, used)
+    return Fit(
+        task=known,
+        trials=_with_regressors(table, course),
+        course=course,
+        participants=people,
+        notes=(*remarks, *notes.on_the_fits(fits, used, units["participant"])),
+        parameters=comparison.parameter_table(fits, units),
+        comparison=compared,
+        families=comparison.family_table(procedure, fits),
+        population=comparison.population_table(fits),
+        best_model=best,
+        regressor_model=used.model.name,
+        recovery=recovery,
+    )
+
+
+def _finite(estimates: Estimates) -> Estimates:
+    if not np.isfinite(estimates.log_evidence).all():
+        raise HeartlockError(
+            f"Model {estimates.model.name} has no finite likelihood for some participant. Look for "
+            "a division by zero, a logarithm of zero, or a state that grows without limit."
+        )
+    return estimates
+
+
+def _units(firsts: pd.DataFrame, per_block: bool) -> pd.DataFrame:
+    """What names each series, from its first trial."""
+    sitting = ["sitting"] if firsts["sitting"].max() > 1 else []
+    columns = ["participant", *sitting, "block", "scheme"] if per_block else ["participant"]
+    return firsts[columns].astype({"participant": str}).reset_index(drop=True)
+
+
+def _regressors(procedure: Procedure, estimates: Estimates) -> dict[str, Floats]:
+    series = procedure.schedule.series
+    played = Likelihood(estimates.model, series).follow(estimates.parameters)
+    error, side = series.outcomes - played.values, 2.0 * series.choices - 1
+    return {
+        "value": played.values,
+        "prediction_error": error,
+        "reward_pe": error * side if procedure.schedule.task == "weather" else error,
+        "absolute_pe": np.abs(error),
+        "choice_probability": expit(side * played.log_odds),
+        "predicted_1": expit(played.log_odds),
+    }
+
+
+def _own_play(procedure: Procedure, estimates: Estimates) -> dict[str, Floats]:
+    """On each trial, how often the fitted model does each thing when it plays by itself."""
+    rng = model_rng(estimates.model, procedure.seed)
+    counts = np.zeros((4, len(procedure.schedule.series.trials)), dtype=np.int16)
+    for _ in range(SIMULATIONS):
+        series = procedure.simulate(estimates.model, estimates.parameters, rng)
+        chose, paid = series.choices == 1, series.outcomes == 1
+        switched = chose != np.roll(chose, -1)
+        counts += np.array([chose, paid, switched, paid & switched])
+    names = ("chose_1", "reward", "switch_next", "reward_and_switch")
+    return {f"simulated_{name}": row / SIMULATIONS for name, row in zip(names, counts, strict=True)}
+
+
+def _with_regressors(table: pd.DataFrame, course: pd.DataFrame) -> pd.DataFrame:
+    """The input with our columns. One of its own that has such a name becomes ``input_NAME``."""
+    table = table.copy()
+    for name, ours in course[[*REGRESSORS, "correct", "switch_next"]].sort_index().items():
+        if name in table:
+            theirs = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
+            if not np.allclose(theirs, ours, equal_nan=True):
+                table[f"input_{name}"] = table[name]
+        table[name] = ours.to_numpy()
+    return table

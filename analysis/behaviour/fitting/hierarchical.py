@@ -1,0 +1,173 @@
+"""Hierarchical fitting by expectation-maximisation (Fouragnan et al. 2024, equations 3 to 10).
+
+Parameters are Gaussian in the population once transformed to have no bounds: by the logistic
+function between two bounds, and by the exponential beyond one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from heartlock.analysis.behaviour.fitting.estimates import Estimates, Population
+from heartlock.analysis.behaviour.fitting.maximum_likelihood import model_rng
+from heartlock.analysis.behaviour.fitting.newton import Optimum, diagonal, minimise
+from heartlock.analysis.behaviour.likelihood.series import Likelihood, Score, Series
+from heartlock.analysis.behaviour.models.definition import Model
+from heartlock.analysis.behaviour.settings import HierarchySettings
+from heartlock.arrays import Floats, Ints
+
+# A population's spread cannot be estimated from fewer series than this.
+FEWEST_SERIES = 4
+# Transformed parameters stay within this, where the transforms still tell values apart.
+REACH = 25.0
+# The largest is the paper's starting value. At the smallest, all series share one value.
+VARIANCES = (1e-4, 100.0)
+# On these iterations, and on the last, each series is searched for a better mode elsewhere.
+SEARCH_AT = (4, 16, 64, 256)
+NUDGE = 1e-4
+
+
+def natural(model: Model, transformed: Floats) -> tuple[Floats, Floats]:
+    """Parameters within their bounds, and the slope of the transform there."""
+    values, slopes = transformed.copy(), np.ones_like(transformed)
+    for column, (lower, upper) in enumerate(model.bounds.T):
+        h = transformed[..., column]
+        if np.isfinite(upper - lower):
+            share = expit(h)
+            values[..., column] = lower + (upper - lower) * share
+            slopes[..., column] = (upper - lower) * share * (1 - share)
+        elif np.isfinite(lower) or np.isfinite(upper):
+            bound, sign = (lower, 1) if np.isfinite(lower) else (upper, -1)
+            slopes[..., column] = sign * np.exp(h.clip(-REACH, REACH))
+            values[..., column] = bound + slopes[..., column]
+    return values, slopes
+
+
+def transformed(model: Model, parameters: Floats) -> Floats:
+    """The inverse of :func:`natural`, with values at a bound moved just inside it."""
+    gaps = np.stack([parameters - model.bounds[0], model.bounds[1] - parameters])
+    above, below = np.where(np.isfinite(gaps), np.log(gaps.clip(1e-3, 1e300)), 0)
+    finite = np.isfinite(model.bounds)
+    bounded = np.where(finite[0], above - below, below)
+    return np.where(finite.any(axis=0), bounded, parameters)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The negative log joint density of choices and transformed parameters (equation 3)."""
+
+    likelihood: Likelihood
+    mean: Floats
+    variance: Floats
+
+    def __call__(self, which: Ints, h: Floats) -> Score:
+        parameters, slopes = natural(self.likelihood.model, h)
+        loss, gradient, information = self.likelihood(which, parameters)
+        pull = (h - self.mean) / self.variance
+        loss += 0.5 * (
+            (pull * (h - self.mean)).sum(axis=1) + np.log(2 * np.pi * self.variance).sum()
+        )
+        information *= slopes[:, :, None] * slopes[:, None, :]
+        diagonal(information)[:] += 1 / self.variance
+        return Score(loss, gradient * slopes + pull, information)
+
+    def modes(self, starts: Floats, most_steps: int = 60) -> Optimum:
+        """Each series' most probable parameters (equation 4)."""
+        reach = np.where(np.isfinite(self.likelihood.model.bounds).any(axis=0), REACH, np.inf)
+        bounds = np.stack([-reach, reach])
+        return minimise(self, np.arange(len(starts)), starts, bounds, most_steps)
+
+    def search(self, starts: Floats, scatter: Floats) -> Optimum:
+        """The modes, also sought from points scattered over the population."""
+        spread = self.mean + scatter * np.sqrt(self.variance).clip(max=3)
+        spread = np.broadcast_to(spread, (len(starts), *scatter.shape))
+        return self.modes(np.concatenate([starts[:, None], spread], axis=1))
+
+    def hessians(self, modes: Optimum) -> Floats:
+        """By differences of the exact gradient.
+
+        Where a mode is so flat that its variance would be ten times the population's, a
+        Gaussian of that curvature is no approximation, and the information is used.
+        """
+        n, k = modes.point.shape
+        around = modes.point[:, None, :] + NUDGE * np.eye(k + 1, k)
+        slopes = self(np.arange(n).repeat(k + 1), around.reshape(-1, k)).gradient.reshape(n, -1, k)
+        hessians = (slopes[:, :k] - slopes[:, k:]) / NUDGE
+        hessians = (hessians + hessians.transpose(0, 2, 1)) / 2
+        scaled = hessians * np.sqrt(np.outer(self.variance, self.variance))
+        flat = np.linalg.eigvalsh(scaled)[:, 0] < 0.1
+        return np.where(flat[:, None, None], modes.information, hessians)
+
+    def stride(self, modes: Optimum, hessians: Floats) -> Floats:
+        """The change in the means, then in the log variances, from equations 5 and 6.
+
+        EM crawls wherever a series says little about a parameter, so the change is divided by the
+        share of the information that comes from the choices. That leaves EM's solution as it is.
+        """
+        variance = modes.point.var(axis=0) + diagonal(np.linalg.inv(hessians)).mean(axis=0)
+        mean, log_variance = modes.point.mean(axis=0) - self.mean, np.log(variance / self.variance)
+        from_prior = np.linalg.inv(modes.information).mean(axis=0) / self.variance
+        share = np.eye(len(mean)) * (1 + 1e-6) - from_prior
+        far = np.linalg.solve(share, mean)
+        far /= max(1, np.abs(far).max() / max(0.5, np.abs(mean).max()))
+        limit = np.maximum(1, np.abs(log_variance))
+        return np.concatenate([far, (log_variance / np.diag(share)).clip(-limit, limit)])
+
+    def moved(self, change: Floats) -> "Posterior":
+        mean, log_variance = np.split(change, 2)
+        variance = (self.variance * np.exp(log_variance)).clip(*VARIANCES)
+        return Posterior(self.likelihood, (self.mean + mean).clip(-REACH, REACH), variance)
+
+
+def fit_hierarchy(
+    model: Model, series: Series, settings: HierarchySettings, starts: int, seed: int
+) -> Estimates:
+    """Alternate between each series' posterior mode and the population's mean and variance."""
+    rng = model_rng(model, seed)
+    likelihood = Likelihood(model, series)
+    k = len(model.free)
+    typical = transformed(model, model.draw(rng, 1000))
+    scatter = rng.standard_normal((starts, k))
+    assumed = len(series) < FEWEST_SERIES
+    if assumed:
+        posterior = Posterior(likelihood, typical.mean(axis=0), 4 * typical.var(axis=0))
+    else:
+        posterior = Posterior(likelihood, np.full(k, 0.1), np.full(k, VARIANCES[1]))
+    modes = posterior.search(np.tile(typical.mean(axis=0), (len(series), 1)), scatter)
+
+    iterations, converged = 0, assumed
+    gain, last = np.ones(2 * k), np.zeros(2 * k)
+    while not converged and iterations < settings.most_iterations:
+        iterations += 1
+        stride = posterior.stride(modes, posterior.hessians(modes))
+        # A change of direction shows that the last stride went too far.
+        gain, last = np.where(stride * last < 0, gain / 2, np.minimum(1, gain * 1.2)), stride
+        posterior = posterior.moved(gain * stride)
+        before = modes.loss.sum()
+        modes = posterior.modes(modes.point[:, None], most_steps=10)
+        if abs(modes.loss.sum() - before) < settings.tolerance or iterations in SEARCH_AT:
+            modes = posterior.search(modes.point, scatter)
+            converged = abs(modes.loss.sum() - before) < settings.tolerance
+
+    parameters = natural(model, modes.point)[0]
+    loss = likelihood(np.arange(len(series)), parameters, derivatives=False).loss
+    volume = k * np.log(2 * np.pi) - np.linalg.slogdet(posterior.hessians(modes))[1]
+    population = Population(posterior.mean, np.sqrt(posterior.variance), iterations, converged)
+    return Estimates(model, parameters, loss, volume / 2 - modes.loss, population)
+
+
+def integrated_likelihood(
+    model: Model, series: Series, population: Population, samples: int, seed: int
+) -> tuple[Floats, Floats]:
+    """Each series' log likelihood over the population (equation 8), and its sampling variance."""
+    rng = model_rng(model, seed)
+    likelihood = Likelihood(model, series)
+    logs, variances = np.empty((2, len(series)))
+    for index in range(len(series)):
+        draws = rng.normal(population.mean, population.sd, (samples, len(model.free)))
+        parameters = natural(model, draws)[0]
+        loss = likelihood(np.full(samples, index), parameters, derivatives=False).loss
+        logs[index] = logsumexp(-loss) - np.log(samples)
+        variances[index] = np.exp(-loss - logs[index]).var(ddof=1) / samples
+    return logs, variances

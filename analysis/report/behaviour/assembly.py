@@ -1,0 +1,53 @@
+"""The sections in order, and the files that ``heartlock fit`` writes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.behaviour.summaries import described
+from heartlock.analysis.report.behaviour import coins, comparison, recovery, weather
+from heartlock.analysis.report.page import write_page
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.tables import write_table
+from heartlock.progress import progress
+
+TABLES = ("parameters", "comparison", "trials")
+
+
+def sections(fit: Fit) -> list[Section]:
+    """All that the data allow. With too few answers, that is behaviour alone."""
+    task, course = coins if fit.task == "coins" else weather, described(fit)
+    parts = [_participants(fit), task.behaviour(course)]
+    if fit.regressor_model:
+        parts += [comparison.section(fit), *task.modelled(fit, course), *recovery.sections(fit)]
+    return parts
+
+
+def _participants(fit: Fit) -> Section:
+    people = fit.participants
+    fitted = people["fitted"].sum()
+    counts = (
+        f"{people['answers'].sum():,} of {people['trials'].sum():,} trials were answered. "
+        f"Learning models were fitted to {fitted} of {len(people)} participants."
+    )
+    return Section(
+        "Trials and participants",
+        (counts, *fit.notes),
+        tables={"behaviour_participants": people},
+        captions={"behaviour_participants": "In the accuracy, a miss counts as wrong."},
+        headline=None if fitted else "There were too few answers to fit learning models.",
+    )
+
+
+def save_fit(fit: Fit, folder: Path | str, notices: Sequence[str] = ()) -> Path:
+    """Write ``parameters.tsv``, ``comparison.tsv``, ``trials.tsv`` and ``report.html``.
+
+    The report's figures and tables go into ``figures`` and ``tables``, and ``notices`` stand at
+    its top. Returns the report's path.
+    """
+    for name in TABLES:
+        write_table(Path(folder) / f"{name}.tsv", getattr(fit, name))
+    parts = progress(sections(fit), "Writing the report")
+    links = {f"{name}.tsv": f"{name}.tsv" for name in TABLES}
+    title = f"Behaviour in the {'coin' if fit.task == 'coins' else 'weather'} task"
+    return write_page(Path(folder) / "report.html", title, parts, notices=notices, links=links)

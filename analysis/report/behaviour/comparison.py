@@ -1,0 +1,129 @@
+"""Which model accounts best for the choices (Correa et al. 2018, Figure 3c and d)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.report.behaviour.drawing import (
+    guide,
+    lettered,
+    mean_and_error,
+    slant_long_labels,
+)
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.report.style import BLUE, SKY, panels
+
+DECISIVE = 0.95
+
+
+def section(fit: Fit) -> Section:
+    table, people = fit.comparison.set_index("model"), fit.participants["fitted"].sum()
+    best = table.loc[fit.best_model]
+    if people > 1:
+        headline = (
+            f"Model {fit.best_model} accounts best for the choices (exceedance probability "
+            f"{best['exceedance']:.2f}, protected {best['protected_exceedance']:.2f})"
+            + ("." if best["protected_exceedance"] > DECISIVE else ", but not decisively.")
+        )
+    else:
+        lead = -table["log_bayes_factor"].drop(fit.best_model).max()
+        headline = (
+            f"Model {fit.best_model} accounts best for this one participant's choices "
+            f"(log Bayes factor {lead:.1f} over the next)."
+        )
+    relative = _relative(fit)
+    tables = {"model_comparison": fit.comparison, "relative_bic": relative}
+    if people > 1:
+        tables["model_families"] = fit.families
+    penalty = (
+        "Each model's BIC minus the best model's; mean and standard error across participants."
+        if fit.task == "coins"
+        else "Each model's integrated BIC minus the lowest, with its Monte Carlo standard error."
+    )
+    shares = "Exceedance probabilities (bars) and expected frequencies (dots)."
+    return Section(
+        "Model comparison",
+        tuple(_paragraphs(fit, table, people)),
+        figures={"models": _figure(table, relative, people)},
+        tables=tables,
+        captions={
+            "models": f"a: {shares} b: {penalty}" if people > 1 else penalty,
+            "model_comparison": "The log Bayes factor is against the best model, summed over "
+            "participants.",
+            "relative_bic": penalty,
+            "model_families": "Models grouped by their answer to each question.",
+        },
+        headline=headline,
+    )
+
+
+def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
+    if fit.task == "coins":
+        yield "Each participant was fitted by maximum likelihood. The log evidence is -BIC/2."
+    else:
+        yield (
+            "Parameters were fitted hierarchically, by expectation-maximisation. The log evidence "
+            "is Laplace's approximation, summed within each participant."
+        )
+    if people > 1:
+        yield (
+            "The exceedance probability is the probability that a model is the commonest in the "
+            "population. Its protected form allows for all being equally common, and is taken as "
+            f"decisive above {DECISIVE}."
+        )
+    else:
+        yield "One participant cannot show which model is the commonest in a population."
+    if (lowest := table["bic"].idxmin()) != fit.best_model:
+        yield f"The criteria disagree: model {lowest} has the lowest BIC."
+    likelihood = fit.course.groupby("participant", observed=True)["choice_probability"].mean()
+    reason = "the best" if fit.regressor_model == fit.best_model else "which a setting pins"
+    yield (
+        f"Values and prediction errors come from model {fit.regressor_model}, {reason}. It gave "
+        f"the choices made a mean probability of {mean_and_error(100 * likelihood)}."
+    )
+
+
+def _relative(fit: Fit) -> pd.DataFrame:
+    table = fit.comparison.set_index("model")
+    if fit.task == "weather":
+        mean, error = table["bic"] - table["bic"].min(), table["bic_error"]
+    else:
+        bic = -2 * fit.parameters.pivot(index="participant", columns="model", values="log_evidence")
+        excess = bic[table.index].sub(bic[fit.best_model], axis=0)
+        mean, error = excess.mean(), excess.sem()
+    return pd.DataFrame({"relative_bic": mean, "standard_error": error}).reset_index(names="model")
+
+
+def _figure(table: pd.DataFrame, relative: pd.DataFrame, people: int) -> Figure:
+    x = np.arange(len(table))
+    size = (max(3.9, 0.26 * len(x)), 3.0)
+    figure, grid = panels(1, 2 if people > 1 else 1, size, squeeze=False)
+    axes = grid[0]
+    if people > 1:
+        shares = axes[0]
+        shares.bar(x - 0.2, table["exceedance"], 0.4, color=BLUE, label="Exceedance")
+        shares.bar(x + 0.2, table["protected_exceedance"], 0.4, color=SKY, label="Protected")
+        shares.plot(x, table["expected_frequency"], "o", color="black", ms=4, label="Frequency")
+        guide(shares, DECISIVE)
+        shares.set(ylim=(0, 1.18), yticks=np.linspace(0, 1, 6), ylabel="Probability")
+        shares.legend(
+            frameon=False,
+            fontsize=8,
+            ncols=3,
+            loc="upper center",
+            borderaxespad=0,
+            handlelength=1,
+            columnspacing=1,
+        )
+        lettered(figure, axes)
+    axes[-1].bar(x, relative["relative_bic"], 0.7, yerr=relative["standard_error"], color="0.65")
+    axes[-1].set_ylabel("Relative integrated BIC" if "bic_error" in table else "Relative BIC")
+    for panel in axes:
+        panel.set_xticks(x, table.index, fontsize=9)
+        slant_long_labels(panel)
+
+        panel.set_xlabel("Model")
+    return figure

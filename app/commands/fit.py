@@ -1,0 +1,71 @@
+"""``heartlock fit``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heartlock.errors import HeartlockError
+
+
+def command(
+    source: Annotated[Path, typer.Argument(help="A BIDS dataset, or a trial table.")],
+    task: Annotated[str, typer.Option(metavar="weather|coins", help="The task.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tables and report.")],
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A Python file with your own model. May be repeated."),
+    ] = None,
+    recovery: Annotated[
+        bool,
+        typer.Option(
+            "--recovery",
+            help="Also simulate every model and fit every model to each. This takes minutes; the "
+            "same command resumes it.",
+        ),
+    ] = False,
+    cohorts: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Cohorts to simulate [default: 50].")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes for --recovery [default: all].")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="[default: the study's, or 0]")] = None,
+) -> None:
+    """Fit and compare learning models, and report on behaviour."""
+    from heartlock.analysis.behaviour import fit
+    from heartlock.analysis.behaviour.tables import holds_rehearsals, read_trials
+    from heartlock.analysis.report.behaviour.assembly import TABLES, save_fit
+    from heartlock.study import settings_near
+
+    study = settings_near(source)
+    trials = read_trials(source, task)
+    written = [out / f"{name}.tsv" for name in TABLES] + list(out.glob("tables/*.tsv"))
+    if any(file.exists() and file.samefile(source) for file in written):
+        raise HeartlockError(f"The results would overwrite {source}. Choose another --out.")
+    settings = study.settings.behaviour
+    asked = {"whole_study": recovery, "cohorts": cohorts}
+    changed = settings.recovery.model_copy(update={k: v for k, v in asked.items() if v})
+    notices = ["These data are simulated, or from a rehearsal."] * holds_rehearsals(source, task)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        result = fit(
+            trials,
+            task,
+            settings.model_copy(update={"recovery": changed}),
+            models=model or (),
+            seed=study.settings.seed if seed is None else seed,
+            study_folder=study.folder,
+            recovery_folder=out / "recovery",
+            jobs=jobs or 0,
+        )
+        page = save_fit(result, out, notices)
+    except OSError as error:
+        raise HeartlockError(
+            f"{error.filename or out} cannot be written: {error.strerror}."
+        ) from None
+    for line in (*notices, *result.notes):
+        typer.echo(line)
+    if result.best_model:
+        typer.echo(f"The best model is {result.best_model}.")
+    typer.echo(f"Report: {page}")
