@@ -19,4 +19,4 @@ def cut_cycles(
     thinned[np.isinf(thinned)] = np.nan
     smooth = gaussian_filter1d(thinned, smoothing_s * sfreq / factor)
     positions = (beats[:, None] + times * sfreq - (factor - 1) / 2) / factor
-    return np.interp(positions, np.arange(len(smooth)), smooth, left=np.nan, right=np.nan)
+    return np.asarray(np.interp(positions, np.arange(len(smooth)), smooth, np.nan, np.nan))

@@ -64,10 +64,10 @@ def measure_noise(looks: State, shapes: State, front: State, centre: int) -> flo
             for i in range(BLOCK):
                 total += abs(front.bands[band, at(start + i)])
             looks.blocks[band, block] = total / BLOCK
-            inverse += (total > 0) / (total / BLOCK + 0.02 * own)
+            inverse += float((total > 0) / (total / BLOCK + 0.02 * own))
             count += total > 0
         # The harmonic mean is little moved by the blocks that hold other beats.
-        looks.own[band], looks.floor[band] = own, count / max(inverse, TINY / (0.02 * own))
+        looks.own[band], looks.floor[band] = own, count / max(inverse, float(TINY / (0.02 * own)))
     noise = signal = TINY
     for band in range(3):
         floor = looks.floor[band] + 0.1 * looks.own[band]

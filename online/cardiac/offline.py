@@ -1,5 +1,7 @@
 """Finding R-peaks in a whole recording: the live detector, and then a look back."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -39,10 +41,29 @@ def detect_beats(ecg: ArrayLike, sfreq: float) -> Ints:
     return np.array(findings["sample"][findings["taken"]], dtype=np.int64)
 
 
-def describe_beats(ecg: ArrayLike, sfreq: float) -> tuple[list[Beat], list[Cycle]]:
-    """The beats of ``detect_beats`` with their flags, and the cycle that each opens."""
+def describe_beats(
+    ecg: ArrayLike,
+    sfreq: float,
+    added: Sequence[int] = (),
+    removed: Sequence[tuple[float, float]] = (),
+) -> tuple[list[Beat], list[Cycle]]:
+    """The beats of ``detect_beats`` with their flags, and the cycle that each opens.
+
+    A person's word overrules the detector's: there is no beat between the samples of a pair in
+    ``removed``, and there is a sure one at each sample in ``added``.
+    """
     history = History(checked_sfreq(sfreq))
-    beats = [beat for row in _findings(one_lead(ecg), sfreq) if (beat := history.add(row))]
+    findings, reach = _findings(one_lead(ecg), sfreq), SAME_QRS_S * sfreq
+    if added or removed:
+        samples, overruled = findings["sample"], np.zeros(len(findings), bool)
+        for first, last in [*removed, *((sample - reach, sample + reach) for sample in added)]:
+            overruled |= (samples >= first) & (samples <= last)
+        theirs = np.zeros(len(added), scan.FINDING)
+        theirs["sample"], theirs["what"] = added, scan.CANDIDATE
+        theirs["taken"] = theirs["chance"] = theirs["quality"] = 1
+        findings = np.append(findings[~overruled | (findings["what"] != scan.CANDIDATE)], theirs)
+    findings = findings[np.argsort(findings["sample"], kind="stable")]
+    beats = [beat for finding in findings if (beat := history.add(finding))]
     return beats, list(history.cycles)
 
 
@@ -72,7 +93,9 @@ def _decide(findings: scan.Records, sfreq: float, length: int) -> None:
     for pair in np.flatnonzero(np.diff(sample[likely]) < SAME_QRS_S * sfreq):
         lesser, greater = sorted(likely[pair : pair + 2], key=lambda index: chance[index])
         chance[greater], chance[lesser] = chance[greater] + chance[lesser], 0
-    taken = np.flatnonzero((chance > 0.5) & (sample > 0) & (sample < length - 1))
+    # Beside a gap or an end, where part of it is unseen, the rhythm alone does not make a beat.
+    seen = (sample > 0) & (sample < length - 1) & (~findings["cut"] | (findings["evidence"] > 1))
+    taken = np.flatnonzero((chance > 0.5) & seen)
     apart = np.diff(sample[taken], prepend=-length - sfreq) >= 0.75 * REFRACTORY / RATE * sfreq
     findings["taken"] = False
     findings["taken"][taken[apart]] = True

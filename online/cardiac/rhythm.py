@@ -27,11 +27,8 @@ _EDGES = np.geomspace(REFRACTORY, LONGEST + 1, BINS + 1)
 _BIN = np.searchsorted(_EDGES, np.arange(LONGEST + 1), side="right").clip(1, BINS) - 1
 _PER_STEP = 1 / np.diff(_EDGES)
 _APART = np.arange(-BINS, BINS) * np.log(_EDGES[1] / _EDGES[0])
-_KERNEL = sum(
-    share * np.exp(-0.5 * (_APART / width) ** 2) / np.exp(-0.5 * (_APART / width) ** 2).sum()
-    for share, width in ((0.7, 0.035), (0.3, 0.12))
-).astype(np.float32)
-_KERNEL[_KERNEL < 1e-9] = 1e-9
+_NARROW, _WIDE = (np.exp(-0.5 * (_APART / width) ** 2) + 1e-9 for width in (0.035, 0.12))
+_KERNEL = (0.7 * _NARROW / _NARROW.sum() + 0.3 * _WIDE / _WIDE.sum()).astype(np.float32)
 _ANY_RHYTHM = np.exp(-0.5 * (np.log(_EDGES[1:] / (0.75 * RATE)) / 0.4) ** 2)
 _ANY_RHYTHM = (_ANY_RHYTHM / _ANY_RHYTHM.sum()).astype(np.float32)
 

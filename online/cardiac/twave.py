@@ -1,8 +1,8 @@
 """The end of the T wave, which closes systole by its second definition.
 
 Each beat's slope is averaged with that of neighbours of the same shape. A small network then scores
-every moment after the R-peak as the end, from the slope around that moment and from the heart rate.
-The answer is the mean of that distribution, and is withheld where the distribution is wide.
+every moment after the R-peak as the end, from that slope, the beat's own, and the heart rate. The
+answer is the mean of that distribution, and is withheld where the distribution is wide.
 benchmarks/heartbeats_training.py makes the weights, and must be run again if a feature changes.
 """
 
@@ -21,13 +21,16 @@ from heartlock.online.cardiac.weights import layers_of, stored_weights
 STEP_S = 0.008
 BEFORE, AFTER = 28, 18
 """The steps that the network sees around a moment."""
-TIMES = np.arange(-12, 78 + AFTER) * STEP_S
+OWN = 12
+"""And those, either side, that it sees of the beat's own slope."""
+TIMES: Floats = np.arange(-12.0, 78 + AFTER) * STEP_S
 ENDS = TIMES[BEFORE:-AFTER]
 """The moments after the R-peak at which a T wave may end: 0.13 to 0.62 s."""
-WIDTHS = (BEFORE + AFTER + 8, 48, 16, 1)
+CONTEXT = 8
+WIDTHS = (BEFORE + AFTER + 2 * OWN + CONTEXT, 48, 16, 1)
 NEIGHBOURS = 6
 SAME_SHAPE = 0.7
-WIDEST_S = 0.04
+WIDEST_S = 0.05
 """An estimate with a larger standard deviation is withheld."""
 
 _QRS = TIMES < 0.1
@@ -53,8 +56,8 @@ def t_wave_ends(ecg: ArrayLike, sfreq: float, beats: ArrayLike) -> Floats:
     """
     ecg, sfreq = one_lead(ecg), checked_sfreq(sfreq)
     peaks = np.asarray(beats, dtype=float).ravel()
-    if not (np.all((peaks >= 0) & (peaks < len(ecg))) and np.all(np.diff(peaks) > 0)):
-        raise HeartlockError("The beats must be samples of this ECG, in rising order.")
+    if not (np.all((peaks >= 0) & (peaks < len(ecg))) and np.all(np.diff(peaks) > 0.05 * sfreq)):
+        raise HeartlockError("The beats must be samples of this ECG, rising, not seconds.")
     layers, ends = layers_of(stored_weights("t_wave"), WIDTHS), np.full(len(peaks), np.nan)
     for beat, features, seen_s in describe_moments(ecg, sfreq, peaks):
         for weights, bias in layers:
@@ -64,14 +67,14 @@ def t_wave_ends(ecg: ArrayLike, sfreq: float, beats: ArrayLike) -> Floats:
         end = np.average(ENDS, weights=chances)
         if end < seen_s and np.average((ENDS - end) ** 2, weights=chances) < WIDEST_S**2:
             ends[beat] = end
-    return np.round(peaks + ends * sfreq)
+    return np.asarray(np.round(peaks + ends * sfreq))
 
 
 def describe_moments(
     ecg: Floats, sfreq: float, peaks: Floats
 ) -> Iterator[tuple[int, Singles, float]]:
     """Each measurable beat's index, its features at ``ENDS``, and how long it is seen for."""
-    slopes = np.gradient(cut_cycles(ecg, sfreq, peaks, TIMES, 0.6 * STEP_S), axis=1)
+    slopes = np.asarray(np.gradient(cut_cycles(ecg, sfreq, peaks, TIMES, 0.6 * STEP_S), axis=1))
     intervals = np.diff(peaks) / sfreq
     slopes[:-1][intervals[:, None] - 0.06 < TIMES] = np.nan
     for beat, own in enumerate(slopes):
@@ -84,14 +87,15 @@ def describe_moments(
         if slope[_T_WAVE].any():
             rr_s = min(float(np.median(intervals[near])), 1.6) if len(intervals) else 0.85
             seen_s = TIMES[np.isnan(own)].min(initial=np.inf)
-            yield beat, _features(slope, rr_s, counts), seen_s
+            yield beat, _features(slope, np.where(np.isnan(own), slope, own), rr_s, counts), seen_s
 
 
-def _features(slope: Floats, rr_s: float, counts: Floats) -> Singles:
+def _features(slope: Floats, own: Floats, rr_s: float, counts: Floats) -> Singles:
     wave = np.cumsum(slope[_QRS])
     upright = 1 if wave.max() > -wave.min() else -1
     size, steepest = np.sqrt(np.mean(slope[_T_WAVE] ** 2)), np.abs(slope[_QRS]).max()
     around = sliding_window_view(np.arcsinh(upright * slope / size), BEFORE + AFTER)[:-1]
+    mine = sliding_window_view(np.arcsinh(upright * own / size), 2 * OWN)[BEFORE - OWN :]
     context = np.broadcast_arrays(
         8 * (ENDS - 0.36),
         8 * (ENDS / np.sqrt(rr_s) - 0.39),
@@ -102,4 +106,4 @@ def _features(slope: Floats, rr_s: float, counts: Floats) -> Singles:
         20 * np.average(TIMES[_QRS], weights=np.abs(slope[_QRS])),
         1 / np.sqrt(np.maximum(counts[BEFORE:-AFTER], 0.25)),
     )
-    return np.column_stack([around, *context]).astype(np.float32)
+    return np.column_stack([around, mine[: len(ENDS)], *context]).astype(np.float32)

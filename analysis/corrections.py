@@ -1,0 +1,75 @@
+"""A person's corrections to a run's beats: a small table that every analysis honours."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from heartlock.arrays import Floats
+from heartlock.errors import HeartlockError
+from heartlock.online.cardiac.history import QRS_S, Beat
+from heartlock.online.cardiac.offline import SAME_QRS_S, describe_beats
+from heartlock.online.cardiac.phase import Cycle
+from heartlock.online.dataset.files import read_tsv
+from heartlock.online.dataset.reading import Run
+
+COLUMNS = ["onset", "duration", "action"]
+ACTIONS = ADD, REMOVE, BAD = "add", "remove", "bad"
+
+
+def corrections_file(run: Run, folder: Path) -> Path:
+    """Where a run's corrections are kept, if it has any."""
+    return folder / f"{run.stem}_beats.tsv"
+
+
+def read_corrections(path: Path, length_s: float) -> pd.DataFrame:
+    """The checked table, in time order; with no file, a table with no rows."""
+    if not path.exists():
+        return pd.DataFrame(columns=COLUMNS)
+    layout = "It must be tab-separated UTF-8 text, with the columns onset, duration and action."
+    try:
+        table = read_tsv(path, dtype=str, skip_blank_lines=False, index_col=False)
+    except (OSError, ValueError) as error:
+        raise HeartlockError(f"{path} cannot be read: {error}. {layout}") from None
+    table = table.rename(columns=lambda name: name.strip().lower())
+    if any(list(table).count(name) != 1 for name in COLUMNS):
+        raise HeartlockError(f"{path} has the columns {list(table)}. {layout}")
+    cells = table[COLUMNS].fillna("").map(str.strip)
+    rows = []
+    for line, (onset, duration, action) in enumerate(cells.itertuples(index=False), 2):
+        if not (onset or duration or action):
+            continue
+        start_s, span_s = pd.to_numeric([onset, duration or "0"], errors="coerce")
+        if not (0 <= start_s < length_s and 0 <= span_s < np.inf):
+            raise HeartlockError(
+                f"{path}, line {line}: onset {onset!r} and duration {duration!r} must be seconds, "
+                f"written like 12.345, within the run's {length_s:.1f} s."
+            )
+        if action.lower() not in ACTIONS:
+            raise HeartlockError(
+                f"{path}, line {line}: the action is {action!r}, but must be add, remove or bad."
+            )
+        rows.append((float(start_s), float(span_s), action.lower()))
+    return pd.DataFrame(sorted(rows), columns=COLUMNS)
+
+
+def corrected_beats(
+    ecg: Floats, sfreq: float, corrections: pd.DataFrame
+) -> tuple[list[Beat], list[Cycle]]:
+    """Find the beats, and overrule the detector where the table says."""
+    ecg, added, removed = ecg.copy(), [], []
+    for onset, duration, action in corrections[COLUMNS].itertuples(index=False):
+        first = min(round(onset * sfreq), len(ecg) - 1)
+        span = ecg[first : round((onset + duration) * sfreq) + 1]
+        if action == BAD:
+            span[:] = np.nan
+        elif action == REMOVE:
+            slack = 0 if duration else QRS_S * sfreq
+            removed.append((first - slack, first + len(span) + slack))
+        elif np.isfinite(span).any():
+            level = np.nanmedian(ecg[max(0, first - int(sfreq / 2)) : first + int(sfreq / 2)])
+            added.append(first + int(np.abs(np.nan_to_num(span - level)).argmax()))
+    # The same beat may have been marked twice.
+    added.sort()
+    apart = np.diff(added, prepend=-np.inf) > SAME_QRS_S * sfreq
+    return describe_beats(ecg, sfreq, np.compress(apart, added).tolist(), removed)
