@@ -10,9 +10,7 @@ def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="The BIDS dataset to make.")],
     task: Annotated[str, Option(help="weather, coins, or your own task's .py file.")] = "weather",
     participants: Annotated[int, Option(help="How many people.")] = 32,
-    trials: Annotated[
-        int | None, Option(min=1, max=20000, help="Trials for each. [default: the task's]")
-    ] = None,
+    trials: Annotated[int | None, Option(help="Trials for each. [default: the task's]")] = None,
     sfreq: Annotated[float, Option(help="Samples a second.")] = 1000,
     channels: Annotated[int, Option(help="EEG channels, up to 64; 0 for behaviour alone.")] = 64,
     effect: Annotated[

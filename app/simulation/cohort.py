@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from heartlock.analysis.behaviour.agents import Lesson
 from heartlock.errors import HeartlockError
-from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.catalogue import MOST_TRIALS, load_task
 from heartlock.experiment.session import play
 from heartlock.experiment.task import Task
 from heartlock.online.dataset import top_level
@@ -64,7 +63,7 @@ class Cohort:
             "seed": self.study.settings.seed,
             "sfreq": self.sfreq,
             "channels": self.channels if isinstance(self.channels, int) else list(self.channels),
-            "ecg": [hashlib.sha256(np.ascontiguousarray(e.samples)).hexdigest() for e in self.ecg],
+            "ecg": [hashlib.sha256(e.samples.tobytes()).hexdigest() for e in self.ecg],
             "effects": self.effects.model_dump(),
             "systole_s": self.study.settings.cardiac.systole_s,
             "settings": task.settings,
@@ -107,6 +106,8 @@ def simulate_cohort(
     root, study = Path(root), study or Study(Path.cwd(), StudySettings())
     if not 1 <= participants <= MOST_PARTICIPANTS:
         raise HeartlockError(f"A cohort has 1 to {MOST_PARTICIPANTS} participants.")
+    if trials is not None and not 1 <= trials <= MOST_TRIALS:
+        raise HeartlockError(f"A session has 1 to {MOST_TRIALS} trials.")
     check_amplifier(sfreq, channels)
     study = replace(study, settings=_for_cohort(study.settings, task, trials, seed))
     cohort = Cohort(task, study, (effects or Effects()).in_task(task), sfreq, channels, ecg)
@@ -122,10 +123,10 @@ def simulate_cohort(
             f"The cohort needs {4 * values / 1e9:.1f} GB, and the disk has {free / 1e9:.1f}. "
             "Choose fewer participants, trials or channels, or a lower rate."
         )
+    write_json(truth_folder(root) / f"task-{first.name}_recipe.json", cohort.recipe())
     if not root.joinpath("README").exists():
         write_whole(root / "README", README)
     top_level.claim(root, SIMULATED_DATASET, rehearsal=True)
-    write_json(truth_folder(root) / f"task-{first.name}_recipe.json", cohort.recipe())
 
     work = values + _TRIAL_COST * first.planned_trials * len(waiting)
     workers = jobs if work > _WORTH_PROCESSES and len(waiting) > 1 else 1
@@ -141,7 +142,7 @@ def _for_cohort(
 ) -> StudySettings:
     if settings.stage.aim.target != "none":
         raise HeartlockError('A cohort cannot aim its outcomes. Set stage.aim.target to "none".')
-    values = settings.model_dump() | {"rehearsal": True}
+    values: dict[str, Any] = settings.model_dump() | {"rehearsal": True}
     values["weather"]["practice_trials"] = values["coins"]["practice_trials"] = 0
     if seed is not None:
         values["seed"] = seed
@@ -161,7 +162,7 @@ def _finished(root: Path, task: str, recipe: dict[str, Any]) -> set[str]:
         if root.exists() and (root.is_file() or any(root.iterdir())):
             raise HeartlockError(f"{root} is not empty, and is no simulated cohort. Use another.")
         return set()
-    done = {run.participant for run in find_runs(root, task)}
+    done = {run.participant for run in find_runs(root, task)} if any(root.glob("sub-*")) else set()
     stored = truth_folder(root) / f"task-{task}_recipe.json"
     if done and (not stored.exists() or read_json(stored) != recipe):
         raise HeartlockError(

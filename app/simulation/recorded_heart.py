@@ -6,11 +6,10 @@ from pathlib import Path
 
 import mne
 import numpy as np
-from scipy import signal
+import scipy
 
-from heartlock.arrays import Floats
+from heartlock.arrays import Bools, Floats
 from heartlock.errors import HeartlockError
-from heartlock.online.cardiac.offline import detect_beats
 from heartlock.online.dataset.importing.channels import channel_type
 from heartlock.online.rig.channels import SentChannel
 
@@ -48,12 +47,15 @@ class RecordedHeart:
     """
 
     def __init__(self, ecg: RealEcg, sfreq: float, rng: np.random.Generator) -> None:
+        # The detector takes a second to load, which a synthetic cohort need not wait for.
+        from heartlock.online.cardiac.offline import detect_beats
+
         lead = np.asarray(ecg.samples, dtype=float)
         if lead.ndim != 1 or not np.isfinite(lead).all():
             raise HeartlockError("The ECG that drives a simulation must be one lead with no gaps.")
         found = detect_beats(lead, ecg.sfreq) / ecg.sfreq if ecg.beats is None else ecg.beats
         beats = np.asarray(found, dtype=float)
-        beats = beats[(beats > 0.5) & (beats < len(lead) / ecg.sfreq - 0.5)]
+        beats = beats[_well_inside(beats, lead, ecg.sfreq)]
         if len(beats) < _FEWEST_BEATS:
             raise HeartlockError(
                 f"The ECG has {len(beats)} beats; a simulation needs at least {_FEWEST_BEATS}."
@@ -65,7 +67,7 @@ class RecordedHeart:
         field = np.array([lead, 0.008 * ecg.sfreq * slope, 0.9 * slow])
 
         ratio = Fraction(sfreq / ecg.sfreq).limit_denominator(2000)
-        field = signal.resample_poly(field, ratio.numerator, ratio.denominator, axis=1)
+        field = scipy.signal.resample_poly(field, ratio.numerator, ratio.denominator, axis=1)
         beats = beats * ecg.sfreq * float(ratio)
         # The loop is cut in the quiet stretch before the P wave.
         first, last = np.round(beats[[0, -1]] - 0.28 * sfreq).astype(int)
@@ -85,9 +87,17 @@ class RecordedHeart:
         field = self._field[:, samples % self._field.shape[1]].astype(float)
         breath = 2 * np.pi * self._breath_hz * samples / self._sfreq
         field[1:] *= 1 + 0.12 * np.sin(breath + np.array([[0], [2]]))
-        return field
+        return np.asarray(field)
+
+
+def _well_inside(beats: Floats, lead: Floats, sfreq: float) -> Bools:
+    """Whether each beat is clear of the recording's ends, and of any flat padding at them."""
+    moving = np.flatnonzero(np.abs(np.diff(lead)) > 0.01 * lead.std()) / sfreq
+    return np.asarray(
+        (beats > moving.min(initial=np.inf) + 1) & (beats < moving.max(initial=0) - 1)
+    )
 
 
 def _filtered(lead: Floats, hz: float, kind: str, sfreq: float) -> Floats:
-    sections = signal.butter(2, hz, kind, fs=sfreq, output="sos")
-    return np.array(signal.sosfiltfilt(sections, lead), dtype=float)
+    sections = scipy.signal.butter(2, hz, kind, fs=sfreq, output="sos")
+    return np.array(scipy.signal.sosfiltfilt(sections, lead), dtype=float)

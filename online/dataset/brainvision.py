@@ -14,6 +14,7 @@ import pandas as pd
 import pybv
 from mne_bids import BIDSPath, write_raw_bids
 
+from heartlock.online.dataset.files import read_json, read_tsv, write_json, write_tsv
 from heartlock.online.dataset.signal import Signal
 from heartlock.online.rig.channels import VOLTAGES
 
@@ -35,10 +36,13 @@ def write_brainvision(path: BIDSPath, signal: Signal) -> int:
             fmt="binary_float32",
         )
         raw = mne.io.read_raw_brainvision(scratch / "signal.vhdr", eog=(), verbose="error")
-        raw.set_channel_types(dict(zip(signal.names, signal.types, strict=True)), verbose="error")
+        # mne-bids refuses a recording with no EEG, such as an ECG alone.
+        types = signal.types if "eeg" in signal.types else ("eeg", *signal.types[1:])
+        raw.set_channel_types(dict(zip(signal.names, types, strict=True)), verbose="error")
         raw.info["bads"] = list(signal.bads)
         raw.info["line_freq"] = signal.line_hz
         written = write_raw_bids(raw, path, readme=False, verbose="error")
+    _correct_channels(written, signal)
     samples = 0
     with written.fpath.with_suffix(".eeg").open("wb") as file:
         for block in signal.blocks():
@@ -47,6 +51,22 @@ def write_brainvision(path: BIDSPath, signal: Signal) -> int:
         file.flush()
         os.fsync(file.fileno())
     return samples
+
+
+def _correct_channels(path: BIDSPath, signal: Signal) -> None:
+    """Put back the units that MNE does not know, and the type of a channel that posed as EEG."""
+    tsv = path.copy().update(suffix="channels", extension=".tsv").fpath
+    table = read_tsv(tsv, dtype=str, encoding="utf-8-sig")
+    if signal.units:
+        table["units"] = signal.units
+    if "eeg" not in signal.types:
+        kind = "TRIG" if signal.types[0] == "stim" else signal.types[0].upper()
+        table.loc[0, ["type", "description"]] = kind, None
+        json = path.copy().update(extension=".json").fpath
+        sidecar = read_json(json) | {"EEGChannelCount": 0}
+        counter = f"{'Trigger' if kind == 'TRIG' else kind}ChannelCount"
+        write_json(json, sidecar | {counter: sidecar.get(counter, 0) + 1})
+    write_tsv(tsv, table)
 
 
 def append_markers(vmrk: Path, events: pd.DataFrame, sfreq: float, samples: int) -> None:

@@ -68,6 +68,7 @@ def read_brainvision(path: Path) -> Source:
         lambda start, stop: raw.get_data(start=start, stop=stop).T / scales,
         [markers],
         notes,
+        always_finite=fields.get("BinaryFormat", "").startswith("INT"),
     )
 
 

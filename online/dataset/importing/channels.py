@@ -99,6 +99,10 @@ def read_channels(source: Source, mapping: Mapping) -> Channels:
     labels = _distinct([" ".join(channel.label.split()) for channel in sent])
     names, types, ecg = apply_mapping(labels, types, mapping, source.physio is not None)
 
+    if not {"eeg", "ecg"} & set(types):
+        listed = ", ".join(f"{name} ({kind})" for name, kind in zip(names, types, strict=True))
+        raise HeartlockError(f"It holds no EEG or ECG signal, only: {listed}.")
+
     units, scales = [], []
     for channel, kind, scale in zip(sent, types, stated, strict=True):
         if kind in VOLTAGES or (scale and kind == "misc"):

@@ -74,6 +74,7 @@ def read_edf(path: Path) -> Source:
         [marker_table("annotations", said.onset, texts, said.duration)],
         notes,
         _private(header),
+        always_finite=True,
     )
 
 

@@ -73,7 +73,7 @@ def place_samples(stamps: Floats, sfreq: float) -> Grid:
     if _is_free_running(stamps, sfreq, span):
         notes.append(
             f"The stream states {sfreq:g} Hz, but its stamps show {1 / interval_s:.4g} Hz. Events "
-            f"are at the right samples; durations, taken at {sfreq:g} Hz, are off by the difference."
+            f"are at the right samples; durations are off by the difference."
         )
         known = np.maximum.accumulate(stamps)
         steps = np.diff(known)
@@ -127,7 +127,7 @@ def place_samples(stamps: Floats, sfreq: float) -> Grid:
 
 
 def _is_free_running(stamps: Floats, sfreq: float, span: int) -> bool:
-    """Whether nearly all stretches are off the nominal rate. Losses spoil only those they are in."""
+    """Whether nearly all stretches are off the nominal rate, and not just those with losses."""
     span = min(span, round(sfreq) + 1)
     ratios = (stamps[span:] - stamps[:-span]) * sfreq / span
     low, high = np.percentile(ratios, [5, 95])

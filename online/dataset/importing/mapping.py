@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from heartlock.errors import HeartlockError
 from heartlock.online.dataset.declaration import Name
 from heartlock.online.dataset.events import OWN_COLUMNS, OWN_EVENTS
-from heartlock.settings import Settings
+from heartlock.settings import Settings, read_settings
 
 RESERVED = frozenset({column.name for column in OWN_COLUMNS} | {"trial_type", "time", "run"})
 
@@ -100,6 +102,14 @@ class Mapping(Settings):
         keys = {_plain(key): key for key in self.events}
         found = {code: [keys[s] for s in _spellings(code) if s in keys] for code in set(codes)}
         return {code: matches[0] for code, matches in found.items() if matches}
+
+
+def read_mapping(path: Path | None, ecg: Sequence[str] = ()) -> Mapping:
+    """The mapping in a file, if there is one, with any ECG lead from the command line."""
+    mapping = Mapping() if path is None else read_settings(path, Mapping)
+    if len(ecg) > 2 or len({name.casefold() for name in ecg}) < len(ecg):
+        raise HeartlockError("The ECG is one channel, or two different ones to subtract.")
+    return mapping.model_copy(update={"ecg": tuple(ecg)}) if ecg else mapping
 
 
 def code_number(code: str) -> int | None:

@@ -30,6 +30,8 @@ class Source:
     private: list[str] = field(default_factory=list)
     """Names, dates of birth and hosts that its header gives."""
     physio: Physio | None = None
+    always_finite: bool = False
+    """The format stores integers, so there is no need to look for NaN."""
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """The whole recording, in stretches that are small enough to read."""

@@ -9,6 +9,7 @@ import pandas as pd
 from heartlock.arrays import Bools, Ints
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.importing.mapping import RESERVED, Mapping
+from heartlock.online.dataset.importing.tables import check_order
 from heartlock.online.dataset.markers import OUTCOME, TRIAL_END
 
 _BEFORE_OUTCOME = ("cue", "choice", OUTCOME)
@@ -139,6 +140,7 @@ def _rows_of(count: int, anchor_name: str, trials: pd.DataFrame | None) -> Ints:
     """The row of the trial table that each anchor belongs to."""
     if trials is None:
         return np.arange(count)
+    check_order(trials)
     recorded: Bools = np.ones(len(trials), bool)
     if "recorded" in trials:
         recorded = pd.to_numeric(trials["recorded"], errors="coerce").astype(float).to_numpy() != 0

@@ -15,7 +15,7 @@ from rich.console import Console
 
 from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.importing.channels import microvolts_in, position_of, channel_type
+from heartlock.online.dataset.importing.channels import channel_type, microvolts_in, position_of
 from heartlock.online.dataset.importing.grid import Grid, place_samples
 from heartlock.online.dataset.importing.mapping import Mapping
 from heartlock.online.dataset.importing.source import Source, marker_table

@@ -1,0 +1,158 @@
+"""Opening a recording of any format, and making it ready to be written."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from heartlock.arrays import Singles
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.events import GAP, NOT_FINITE
+from heartlock.online.dataset.importing.channels import Channels, read_channels
+from heartlock.online.dataset.importing.describing import plain_types
+from heartlock.online.dataset.importing.mapping import Mapping
+from heartlock.online.dataset.importing.privacy import redact
+from heartlock.online.dataset.importing.source import Source, marker_table
+from heartlock.online.dataset.signal import Signal
+from heartlock.progress import progress
+
+FORMATS = (".xdf", ".vhdr", ".bdf", ".edf")
+_SUGGESTION_S = 40
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A lab's file, with its channels understood and its markers gathered."""
+
+    path: Path
+    source: Source
+    channels: Channels
+    markers: pd.DataFrame
+    fingerprint: str
+    line_hz: float | None
+
+    @property
+    def duration_s(self) -> float:
+        return self.source.n_times / self.source.sfreq
+
+    def signal(self) -> Signal:
+        source, channels = self.source, self.channels
+
+        def blocks() -> Iterator[Singles]:
+            for span in _shown(source, f"Writing {self.path.name}"):
+                block = (source.read(*span) * channels.scales).astype(np.float32, order="C")
+                block[~np.isfinite(block)] = 0
+                yield block
+
+        return Signal(
+            channels.names,
+            channels.types,
+            source.sfreq,
+            blocks,
+            line_hz=self.line_hz,
+            physio=source.physio,
+            units=channels.units,
+        )
+
+    def notes(self) -> list[str]:
+        """What the user should know, with a likely ECG lead if none is named."""
+        if self.channels.ecg or self.source.physio is not None:
+            return self.source.notes
+        from heartlock.online.cardiac.locate import find_ecg
+
+        source, voltages = self.source, np.array(self.channels.units) == "µV"
+        length = min(source.n_times, round(_SUGGESTION_S * source.sfreq))
+        start = (source.n_times - length) // 2
+        data = np.nan_to_num(source.read(start, start + length) * self.channels.scales)
+        names = np.array(self.channels.names)[voltages].tolist()
+        found = find_ecg(data.T[voltages], source.sfreq, names) if names else []
+        note = "No channel is named ECG. If there is one, name it with --ecg or in the mapping."
+        if found:
+            note += f" There seem to be heartbeats in {' minus '.join(found[0].channels)}."
+        return [*source.notes, note]
+
+
+def open_recording(path: Path, mapping: Mapping, scratch: Path) -> Recording:
+    """Read all but the samples. ``scratch`` is an empty folder, to be kept until they are read."""
+    with _as_readable_error(path):
+        source = _read(path, mapping, scratch)
+        channels = read_channels(source, mapping)
+        found = [*source.markers, *_scan(source, channels, f"Reading {path.name}")]
+        with source.data_file.open("rb") as file:
+            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+    markers = pd.concat(found, ignore_index=True).sort_values("onset", kind="stable")
+    # Some amplifiers also report each return of the trigger lines to 0.
+    markers = markers[~markers["text"].str.strip().isin(["", "0", "0.0"])]
+    texts = redact(markers["text"].str.strip(), source.private)
+    markers = markers.assign(text=texts, trial_type=plain_types(texts))
+    return Recording(path, source, channels, markers, fingerprint, mapping.line_hz)
+
+
+def _read(path: Path, mapping: Mapping, scratch: Path) -> Source:
+    # Each reader is slow to import, and a call seldom needs two.
+    if path.suffix.lower() == ".xdf":
+        from heartlock.online.dataset.importing.xdf import read_xdf
+
+        return read_xdf(path, mapping, scratch)
+    if path.suffix.lower() == ".vhdr":
+        from heartlock.online.dataset.importing.brainvision import read_brainvision
+
+        return read_brainvision(path)
+    from heartlock.online.dataset.importing.edf import read_edf
+
+    return read_edf(path)
+
+
+@contextmanager
+def _as_readable_error(path: Path) -> Iterator[None]:
+    try:
+        if not path.stat().st_size:
+            raise HeartlockError("It holds no signal: the file is empty.")
+        yield
+    except HeartlockError as error:
+        raise HeartlockError(f"{path}: {error}") from None
+    # The formats' libraries meet a damaged file with every kind of exception.
+    except Exception as error:
+        raise HeartlockError(
+            f"{path}: It cannot be read as a {path.suffix} file ({type(error).__name__}: {error})."
+        ) from error
+
+
+def _shown(source: Source, description: str) -> Iterator[tuple[int, int]]:
+    spans = list(source.spans())
+    yield from progress(spans, description) if len(spans) > 10 else spans
+
+
+def _scan(source: Source, channels: Channels, description: str) -> Iterator[pd.DataFrame]:
+    """The markers that lie in the samples: triggers, and values that are no numbers."""
+    triggers = [n for n, kind in enumerate(channels.types) if kind == "stim"]
+    if not triggers and source.always_finite:
+        return
+    levels, broken = [], []
+    for span in _shown(source, description):
+        block = source.read(*span)
+        levels.append(np.nan_to_num(block[:, triggers], posinf=0, neginf=0).astype(np.int64))
+        broken.append(~np.isfinite(block).all(axis=1))
+
+    edges = np.flatnonzero(np.diff(np.concatenate(broken), prepend=False, append=False))
+    starts, lengths = edges[::2] / source.sfreq, np.diff(edges)[::2] / source.sfreq
+    if len(starts):
+        source.notes.append(f"NaN or infinite values are stored as 0, and marked {NOT_FINITE}.")
+        yield marker_table("samples", starts, [NOT_FINITE] * len(starts), lengths)
+
+    received = np.ones(source.n_times, bool)
+    for table in source.markers:
+        for onset, duration in table.loc[table["text"] == GAP, ["onset", "duration"]].to_numpy():
+            received[round(onset * source.sfreq) : round((onset + duration) * source.sfreq)] = False
+    samples = np.flatnonzero(received)
+    for channel, level in zip(triggers, np.concatenate(levels)[received].T, strict=True):
+        # The bits above 16 are BioSemi's status, and unconnected lines above 8 float high.
+        codes = np.where(level == -1, 0, level) & 0xFFFF
+        codes &= ~(np.bitwise_and.reduce(codes) & 0xFF00)
+        changes = np.flatnonzero(np.diff(codes)) + 1
+        onsets = samples[changes] / source.sfreq
+        yield marker_table(channels.names[channel], onsets, codes[changes].astype(str))
