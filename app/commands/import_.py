@@ -73,18 +73,20 @@ def _read_tables(
 ) -> tuple["pd.DataFrame", str]:
     import pandas as pd
 
-    from heartlock.analysis.behaviour.tables import read_trials
-    from heartlock.online.dataset.importing.tables import read_own_table
+    from heartlock.analysis.behaviour.tables import read_table, read_trials
+    from heartlock.analysis.behaviour.tables.checking import COLUMNS, required
+    from heartlock.online.dataset.importing.tables import with_participant
 
-    known, faults = ("coins", "weather"), []
-    if task is not None and task.lower() not in known:
-        return pd.concat([read_own_table(path, participant) for path in paths]), task
-    for name in known if task is None else (task.lower(),):
-        try:
-            return pd.concat([read_trials(path, name) for path in paths]), name
-        except HeartlockError as error:
-            faults.append(str(error))
-    # The task whose columns are all there has the fault that matters.
-    telling = [fault for fault in faults if "has no column" not in fault]
-    advice = ["For a task of your own, give its name with --task."] * (task is None)
-    raise HeartlockError("\n".join(telling[:1] or faults + advice))
+    if task is None:
+        columns = set(read_table(paths[0]))
+        task = next((name for name in COLUMNS if set(required(name)) <= columns), None)
+    if task is None:
+        raise HeartlockError(
+            f"{paths[0]} lacks columns that the coin and weather tasks need. "
+            "Say which task it is of, yours or one of those, with --task."
+        )
+    ours = task.lower() in COLUMNS
+    task = task.lower() if ours else task
+    tables = [read_trials(path, task) if ours else read_table(path) for path in paths]
+    named = zip(tables, paths, strict=True)
+    return pd.concat([with_participant(table, path, participant) for table, path in named]), task

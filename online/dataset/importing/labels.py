@@ -13,6 +13,7 @@ _LONGEST = 64
 def as_label(given: object) -> str:
     """Letters and digits alone: ``sub-P_01`` is ``P01``."""
     label = re.sub(r"[-_\s]", "", str(given).strip().removeprefix("sub-"))
+    label = re.sub(r"^(\d+)\.0$", r"\1", label)
     if not re.fullmatch(f"[0-9A-Za-z]{{1,{_LONGEST}}}", label):
         raise HeartlockError(
             f"{str(given)[:80]!r} cannot be a name in BIDS. Use 1 to {_LONGEST} letters and digits."

@@ -1,6 +1,6 @@
-"""Trial tables of a lab's own task, and the order of any table's rows."""
+"""A trial table on its way into a dataset."""
 
-import csv
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,28 +9,14 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset.importing.labels import label_in
 
 _ORDER = ["run", "block", "trial"]
+_UNDERSTOOD = ("recorded", "correct", "absolute_pe", "reward_pe", "switch_next")
 
 
-def read_own_table(path: Path, participant: str | None) -> pd.DataFrame:
-    """A header and a row for each trial. Nothing is known of its columns, so cells stay text."""
-    try:
-        table = pd.read_csv(
-            path,
-            sep=None,
-            engine="python",
-            encoding="utf-8-sig",
-            dtype=str,
-            keep_default_na=False,
-            na_values=["", "n/a"],
-            index_col=False,
-        )
-    except (ValueError, csv.Error) as error:
-        raise HeartlockError(f"{path} cannot be read as a UTF-8 table: {error}") from None
-    special = ("participant", "choice", "recorded", *_ORDER)
-    table = table.rename(
-        columns={n: n.strip().lower() for n in table if n.strip().lower() in special}
-    )
-    table = table.dropna(how="all")
+def with_participant(table: pd.DataFrame, path: Path, participant: str | None) -> pd.DataFrame:
+    """The table read from ``path``, with a participant in each row and our columns' spellings."""
+    plain = {name: re.sub(r"[\s-]+", "_", name.strip().lower()) for name in table}
+    ours = {name: plain[name] for name in table if plain[name] in _UNDERSTOOD}
+    table = table.rename(columns={old: new for old, new in ours.items() if new not in table})
     if "participant" not in table:
         table["participant"] = participant or label_in(path, "sub")
     if table.empty or table["participant"].isna().any():

@@ -98,6 +98,16 @@ def test_trials_run_on_through_files_and_tables_alone_are_valid_too(lab, tmp_pat
     assert [issue for issue in bids_issues(lab.bids) if issue[0] == "error"] == []
 
 
+def test_a_table_of_a_labs_own_task_is_read_as_a_spreadsheet_saves_it(lab, tmp_path, table):
+    table.write_text("\ufeffReward; Absolute PE;Word\n1;0,5;Café\n0;1;dog\n1;0,25;\n", "utf-8")
+    file = brainvision(tmp_path, MARKERS)
+    assert "--task" in lab(file, table, mapping=CODES, fails=True)
+    lab(file, table, "--task", "words", "--participant", "1", mapping=CODES)
+    outcomes = lab.run.read_events().query("trial_type == 'outcome'")
+    assert outcomes["absolute_pe"].tolist() == [0.5, 1, 0.25]
+    assert outcomes["Word"].iloc[0] == "Café"
+
+
 def test_a_table_out_of_step_with_the_markers_is_refused(lab, tmp_path, table):
     lost = brainvision(tmp_path, MARKERS[2:])
     assert "2 'outcome' events" in lab(lost, table, mapping=CODES, fails=True)
@@ -107,6 +117,8 @@ def test_a_table_out_of_step_with_the_markers_is_refused(lab, tmp_path, table):
         lost, table, mapping=CODES, fails=True
     )
     assert "no participant 8" in lab(lost, table, "--participant", "8", mapping=CODES, fails=True)
+    rows[::-1].to_csv(table, index=False)
+    assert "not in the order" in lab(lost, table, mapping=CODES, fails=True)
     rows.assign(recorded=[0, 1, 1, 1]).to_csv(table, index=False)
     lab(lost, table, mapping=CODES)
     assert outcomes_of(lab.run)["trial_index"].tolist() == [3, 4]
