@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Run a session: check the rig, show the task, and record it."""
     need_lab(loopback=simulate)
-    from heartlock.session.closing import close_session
+    from heartlock.session.closing import tell_ending
     from heartlock.session.running import Plan, run_session
     from heartlock.session.runs import participant_label
     from heartlock.study import find_study
@@ -46,4 +46,11 @@ def command(
         monitor=monitor and recorder,
         head_cm=head_cm,
     )
-    close_session(study, plan, run_session(study, plan, typer.echo), typer.echo)
+    name, ending = run_session(study, plan, typer.echo)
+    tell_ending(ending, typer.echo)
+    if recorder and ending.trials:
+        from heartlock.library import quality_report
+
+        typer.echo("Writing the quality report.")
+        root = study.bids(plan.is_rehearsal(study))
+        typer.echo(f"Quality report: {quality_report(root, plan.participant, name)}")

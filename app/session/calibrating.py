@@ -24,7 +24,7 @@ def calibrate(
     profile, stage = load_profile(study.settings.rig, study.folder), study.settings.stage
     with ExitStack() as stack:
         rig = stack.enter_context(simulated_rig(study)) if simulate else None
-        capture = stack.enter_context(capturing(profile, study.folder, simulate))
+        capture = stack.enter_context(capturing(profile, study.folder, simulate, needs_ecg=False))
         trigger: Trigger | None = rig or stack.enter_context(open_trigger(stage.trigger))
         display = rig.lit_screen() if rig else stack.enter_context(screen(stage, False, say))
         say(f"Flashing the patch {flashes} times, for about {flashes * 0.43:.0f} s.")

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from heartlock.experiment.settings import ScreenSettings
+
 # A recorder that dies this often, each time soon after it started, will not do better.
 MOST_QUICK_DEATHS, QUICK_S = 5, 10.0
 FINISH_S = 600.0
@@ -26,9 +28,10 @@ def _start(folder: Path, *arguments: str) -> "subprocess.Popen[bytes]":
 
 
 @contextmanager
-def monitor(folder: Path) -> Iterator[None]:
-    """The operator's window, for as long as the session lasts."""
-    with _start(folder, "monitor") as process:
+def monitor(folder: Path, task: ScreenSettings) -> Iterator[None]:
+    """The operator's window, out of the task's way, for as long as the session lasts."""
+    place = ("--screen", str(int(task.number == 0))) if task.fullscreen else ("--leave", "800")
+    with _start(folder, "monitor", *place) as process:
         try:
             yield
         finally:

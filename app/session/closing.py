@@ -7,7 +7,7 @@ from heartlock.experiment.session import Ending
 HOW = {"escape": "Stopped with Escape.", "interrupted": "Stopped with Ctrl-C."}
 
 
-def close_session(study, plan, ending: Ending, say: Callable[[str], None]) -> None:
+def tell_ending(ending: Ending, say: Callable[[str], None]) -> None:
     if ending.finished:
         say(f"The session is complete: {ending.trials} trials.")
     else:

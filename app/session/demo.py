@@ -34,6 +34,9 @@ def demo(
     taken = {path.name for path in study.bids().glob("**/sub-*") if path.is_dir()}
     participant = next(label for n in count(1) if f"sub-{(label := f'{n:02d}')}" not in taken)
     plan = Plan(task, participant, simulate=True, replay=replay, autoplay=True, check_rig=False)
-    ending = run_session(study, plan, say)
+    _, ending = run_session(study, plan, say)
     say(f"{ending.trials} trials were recorded." if ending.finished else ending.reason)
-    say("Analysing.")
+    from heartlock.library import analyse
+
+    say(f"The data are in {study.bids()}. Analysing them.")
+    say(f"Open the report: {analyse(study.bids()).report}")

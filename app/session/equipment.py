@@ -57,7 +57,7 @@ class SimulatedRig:
     def require_ecg(self, study: Study) -> None:
         """Refuse at once what the recorder would refuse."""
         profile = load_profile(study.settings.rig, study.folder)
-        fit_to_record(self.amplifier.description, profile, "eeg", rehearsal=True)
+        fit_to_record(profile, "eeg", True, self.amplifier.description)
 
     def lit_screen(self) -> Display:
         """A simulated screen that the photodiode watches."""

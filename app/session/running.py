@@ -50,8 +50,11 @@ class Plan:
         return self.rehearse or self.simulate or self.autoplay or study.settings.rehearsal
 
 
-def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> Ending:
-    """Run a task with its recorder and monitor. However it ends, what was recorded becomes BIDS."""
+def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[str, Ending]:
+    """Run a task with its recorder and monitor, and return its name and how it ended.
+
+    However it ends, what was recorded becomes BIDS.
+    """
     rehearsal = plan.is_rehearsal(study)
     root = study.bids(rehearsal)
     task = load_task(plan.task, study.settings, plan.participant, study.folder)
@@ -75,7 +78,7 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> Ending:
         if plan.amplifier and plan.check_rig:
             _require(rig_checks(study, task, rehearsal, say), say)
         if plan.monitor and has_screen():
-            stack.enter_context(children.monitor(study.folder))
+            stack.enter_context(children.monitor(study.folder, study.settings.stage.screen))
         # The window closes first, and the recorder then has its time.
         with ExitStack() as recording, ExitStack() as showing:
             display = showing.enter_context(screen(study.settings.stage, plan.autoplay, say))
@@ -97,7 +100,9 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> Ending:
                 rig.amplifier.on_end = lambda: link.stop("The replayed recording has ended.")
             trigger = showing.enter_context(open_trigger(study.settings.stage.trigger))
             player = simulated_participant(task) if plan.autoplay else None
-            return play(task, display, link, player=player, trigger=trigger or rig, tell=say)
+            return task.name, play(
+                task, display, link, player=player, trigger=trigger or rig, tell=say
+            )
 
 
 def _require(checks: list[Check], say: Callable[[str], None], quiet: bool = False) -> None:

@@ -45,10 +45,10 @@ def find_breaks(ticks: Ticks, sfreq: float) -> tuple[list[int], Bools]:
         sound &= part - floor <= margin
         kept = np.flatnonzero(sound)
         rises = kept[:-1][floor[kept[1:]] - part[kept[:-1]] > margin] + 1
-        if len(rises) and rises[-1] > len(part) - ahead:
-            # Too recent to tell a loss from a stall.
-            unsettled = rises[rises > len(part) - ahead][0]
-            sound[unsettled:], rises = False, rises[rises < unsettled]
+        # With few prompt ticks after it, a rise may yet turn out to be a stall.
+        recent = len(kept) - np.searchsorted(kept, rises) < ahead
+        if recent.any():
+            sound[rises[recent][0] :], rises = False, rises[~recent]
         for start, end in zip([0, *rises], [*rises, len(part)], strict=True):
             kept = first + start + np.flatnonzero(sound[start:end])
             window = min(round(SMALL_STEP_WINDOW_S / spacing_s), len(kept) // 3)

@@ -45,7 +45,6 @@ def read_tsv(path: Path, **options: Any) -> "pd.DataFrame":
         sep="\t",
         keep_default_na=False,
         na_values=["n/a", ""],
-        float_precision="round_trip",
         low_memory=False,
         **options,
     )

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pylsl
@@ -13,7 +14,7 @@ from heartlock.online.dataset.journal.format import Source as Kind
 from heartlock.online.dataset.journal.reader import Connections, read_entries
 from heartlock.online.dataset.journal.timeline import Timeline, lay_out
 from heartlock.online.dataset.journal.writer import Log
-from heartlock.online.recorder.source import Source, kinds_of
+from heartlock.online.recorder.source import Source, fit_to_record, kinds_of
 from heartlock.online.rig.profile import Profile
 from heartlock.online.streams.finding import Finder
 
@@ -24,14 +25,14 @@ FIND_S, DELIVER_S = 3.0, 12.0
 class Capture:
     """Records the profile's streams into a folder that is thrown away."""
 
-    def __init__(self, folder: Path, profile: Profile, rehearsal: bool) -> None:
+    def __init__(self, folder: Path, profile: Profile, rehearsal: bool, needs_ecg: bool) -> None:
         self._folder, self._path = folder, folder / "capture.jsonl"
         self._log = Log(self._path)
         finder = Finder()
-        self.sources = [
-            Source(kind, profile, finder, folder, self._log, None, rehearsal)
-            for kind in kinds_of(profile)
-        ]
+        self.sources = []
+        for kind in kinds_of(profile):
+            layout_of = partial(fit_to_record, profile, kind, rehearsal, needs_ecg=needs_ecg)
+            self.sources.append(Source(kind, profile, finder, folder, self._log, None, layout_of))
 
     def connect(self) -> None:
         """Wait for samples from every stream, or raise the reason that none come."""
@@ -69,10 +70,12 @@ class Capture:
 
 
 @contextmanager
-def capturing(profile: Profile, near: Path, rehearsal: bool) -> Iterator[Capture]:
+def capturing(
+    profile: Profile, near: Path, rehearsal: bool, needs_ecg: bool = True
+) -> Iterator[Capture]:
     """A connected capture, in a hidden folder of ``near``."""
     with tempfile.TemporaryDirectory(prefix=".check-", dir=near) as folder:
-        capture = Capture(Path(folder), profile, rehearsal)
+        capture = Capture(Path(folder), profile, rehearsal, needs_ecg)
         try:
             capture.connect()
             yield capture

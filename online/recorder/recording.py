@@ -1,6 +1,7 @@
 """One run being recorded: append first, interpret later."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 import pylsl
@@ -16,7 +17,7 @@ from heartlock.online.recorder import disk
 from heartlock.online.recorder.health import Health
 from heartlock.online.recorder.history import History
 from heartlock.online.recorder.markers import Markers
-from heartlock.online.recorder.source import Source, kinds_of
+from heartlock.online.recorder.source import Source, fit_to_record, kinds_of
 from heartlock.online.recorder.tagging import Tagging
 from heartlock.online.reports import BeatReport, Request, Status, TagReport, Trace
 from heartlock.online.rig.calibration import Lags, lags_for
@@ -58,11 +59,13 @@ class Recording:
         self._folder, self._opening, self._publisher = folder, opening, publisher
         self._log = Log(folder / f"{next_name(folder, 'recorder')}.jsonl")
         self._log.write(opening)
-        self._sources = [
-            Source(kind, profile, finder, folder, self._log, laid, header.rehearsal)
-            for kind in (kinds_of(profile) if header.amplifier else ())
-            for laid in [lay_out(earlier.streams.parts(kind)) if earlier else None]
-        ]
+        self._sources = []
+        for kind in kinds_of(profile) if header.amplifier else ():
+            so_far = lay_out(earlier.streams.parts(kind)) if earlier else None
+            layout_of = partial(fit_to_record, profile, kind, header.rehearsal)
+            self._sources.append(
+                Source(kind, profile, finder, folder, self._log, so_far, layout_of)
+            )
         # The task's log may hold markers that no recorder has seen, and they still need tags.
         known = earlier.recorded if earlier else set()
         self._markers = Markers(task, header.token, profile.marker_stream, finder, self._log, known)

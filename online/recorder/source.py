@@ -47,14 +47,15 @@ class Source:
         folder: Path,
         log: Log,
         earlier: Timeline | None,
-        rehearsal: bool,
+        layout_of: Callable[[StreamDescription], Layout],
     ) -> None:
+        """``layout_of`` refuses a stream that must not be recorded."""
         self.kind = kind
         self.connection: Connection | None = None
         self.layout = earlier.layout if earlier else None
         """The run's channels: those of its first connection."""
         self._profile, self._finder, self._folder, self._log = profile, finder, folder, log
-        self._rehearsal = rehearsal
+        self._layout_of = layout_of
         self._inlet: Inlet | None = None
         self._offered: Layout | None = None
         self._refusal = f"Looking for the {kind.upper()} stream."
@@ -163,7 +164,7 @@ class Source:
             self._refusal = f"Connecting to {found.name()!r}."
 
     def _inspect(self, stream: StreamDescription) -> None:
-        self._offered = fit_to_record(stream, self._profile, self.kind, self._rehearsal)
+        self._offered = self._layout_of(stream)
 
     def _begin(self, inlet: Inlet, layout: Layout) -> Connection:
         name = next_name(self._folder, self.kind)
@@ -189,7 +190,11 @@ def kinds_of(profile: Profile) -> list[journal.Source]:
 
 
 def fit_to_record(
-    stream: StreamDescription, profile: Profile, kind: journal.Source, rehearsal: bool
+    profile: Profile,
+    kind: journal.Source,
+    rehearsal: bool,
+    stream: StreamDescription,
+    needs_ecg: bool = True,
 ) -> Layout:
     """The stream's layout, or an error that says why it cannot be recorded."""
     if stream.simulated and not rehearsal:
@@ -198,7 +203,7 @@ def fit_to_record(
             "or add --rehearse."
         )
     layout = profile.layout(stream) if kind == "eeg" else profile.ecg_layout(stream)
-    if not layout.ecg and profile.ecg_stream is None:
+    if needs_ecg and not layout.ecg and profile.ecg_stream is None:
         raise HeartlockError(
             f"Stream {stream.name!r} has no channel named or typed ECG. Set rig.ecg in study.toml "
             f"to one of its channels ({', '.join(layout.names)}); 'heartlock rig' suggests which."

@@ -8,6 +8,8 @@ from pathlib import Path
 
 CONFINED = "HEARTLOCK_LOOPBACK"
 HERE = "{127.0.0.1}"
+# With no multicast, only outlets on this many ports are found, so each session has its own.
+PORTS = 32
 
 
 def confine_to_loopback() -> None:
@@ -19,8 +21,9 @@ def confine_to_loopback() -> None:
     inherited = os.environ.get(CONFINED)
     if inherited and inherited == os.environ.get("LSLAPICFG") and Path(inherited).is_file():
         return
+    session = uuid.uuid4()
     sections = {
-        "lab": {"SessionID": f"heartlock-{uuid.uuid4().hex}", "KnownPeers": HERE},
+        "lab": {"SessionID": f"heartlock-{session.hex}", "KnownPeers": HERE},
         "log": {"level": "-3"},
         "multicast": {
             "Interfaces": HERE,
@@ -28,7 +31,7 @@ def confine_to_loopback() -> None:
             "MachineAddresses": HERE,
             "ResolveScope": "machine",
         },
-        "ports": {"IPv6": "disable"},
+        "ports": {"IPv6": "disable", "BasePort": str(17000 + session.int % 400 * PORTS)},
     }
     with tempfile.NamedTemporaryFile("w", prefix="lsl-", suffix=".cfg", delete=False) as file:
         for section, keys in sections.items():

@@ -147,7 +147,7 @@ def _add(journal: Journal, entry: Entry) -> None:
 def read_entries(path: Path) -> Iterator[Entry]:
     with path.open("rb") as file:
         with suppress(ValueError):
-            if json.loads(file.readline())["format_version"] > VERSION:
+            if json.loads(file.readline()).get("format_version", VERSION) > VERSION:
                 raise HeartlockError(f"{path} is from a later heartlock. Upgrade to read it.")
         file.seek(0)
         for line in file:

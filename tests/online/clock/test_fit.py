@@ -117,3 +117,12 @@ def test_the_live_clock_keeps_time_long_after_a_fault(faults):
         if n % 20 == 0:
             live.fit()
     assert worst_error(live.fit(), sent, 145, 149) < 1.5
+
+
+def test_a_backlog_that_is_still_being_read_is_not_yet_a_gap():
+    sent = stamped(12, chunk=10, jitter_s=0.002, stalls=[(10, 1.0)])
+    live = LiveClock(1000.0)
+    for count, arrival in sent.pulls:
+        live.add(sent.stamps[int(count) - 10 : int(count)], arrival)
+        if count > 9900:
+            assert len(live.fit().segments) == 1

@@ -1,0 +1,73 @@
+"""Drafting a rig's profile from the streams that are live."""
+
+import time
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from glob import escape
+from pathlib import Path
+
+import numpy as np
+import pylsl
+
+from heartlock.errors import HeartlockError
+from heartlock.online.cardiac.locate import Candidate, find_ecg
+from heartlock.online.dataset.files import write_whole
+from heartlock.online.recorder.capture import capturing
+from heartlock.online.rig.profile import Profile, built_in_profiles, load_profile
+from heartlock.online.rig.settings import RigSettings
+from heartlock.online.streams.amplifier import choose, listing
+from heartlock.online.streams.finding import SEARCH_S, Finder
+from heartlock.study import Study
+from heartlock.study.template import commented_toml
+
+LISTEN_S = 8.0
+PREAMBLE = "# Drafted by 'heartlock rig'. Check it against the cap and the wiring.\n"
+
+
+def draft_profile(study: Study, out: Path, say: Callable[[str], None]) -> Profile:
+    """Write a profile for the one EEG stream, with the ECG where heartbeats were seen."""
+    if out.exists():
+        raise HeartlockError(f"{out} exists already. Edit it, or name another file with --out.")
+    finder, rig = Finder(), study.settings.rig
+    time.sleep(1.5 * SEARCH_S)
+    streams = finder.streams()
+    for found in streams:
+        say(f"Found {listing([found])}.")
+    name = choose(streams, rig.stream or "*", but_not=rig.ecg_stream).name()
+    profile = _nearest_built_in(name, study.folder).model_copy(
+        update={"stream": escape(name), "ecg": (), "ecg_stream": rig.ecg_stream or _ecg(streams)}
+    )
+    say(f"Listening to {name!r} for {LISTEN_S:g} s.")
+    with capturing(profile, study.folder, rehearsal=True, needs_ecg=False) as capture:
+        capture.record(LISTEN_S)
+        heart = list(capture.timelines().values())[-1]
+        layout = heart.layout
+        candidates = find_ecg(heart.read(np.nan).T, layout.stream.sfreq, layout.names)
+    for candidate in candidates[:3]:
+        say(f"Heartbeats on {_describe(candidate)}.")
+    # A channel that is called ECG, and shows beats, is the ECG even if another shows them better.
+    named = [candidate for candidate in candidates if candidate.channels == layout.ecg]
+    if candidates:
+        profile = profile.model_copy(update={"ecg": (named or candidates)[0].channels})
+    else:
+        say("No channel shows heartbeats. Put the electrode on, and set ecg in the profile.")
+    if all(name.isdigit() for name in layout.names[:8]):
+        say("The channels are only numbered. List their sites under labels in the profile.")
+    write_whole(out, commented_toml(profile, PREAMBLE))
+    return profile
+
+
+def _nearest_built_in(stream: str, folder: Path) -> Profile:
+    profiles = (load_profile(RigSettings(profile=name), folder) for name in built_in_profiles())
+    fitting = [profile for profile in profiles if fnmatchcase(stream, profile.stream)]
+    return max(fitting, key=lambda profile: len(profile.stream))
+
+
+def _ecg(streams: list[pylsl.StreamInfo]) -> str | None:
+    names = [found.name() for found in streams if found.type().upper() == "ECG"]
+    return escape(names[0]) if len(names) == 1 else None
+
+
+def _describe(candidate: Candidate) -> str:
+    lead = " - ".join(candidate.channels)
+    return f"{lead}: {candidate.rate_bpm:.0f} a minute, quality {candidate.score:.2f}"

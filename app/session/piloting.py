@@ -1,0 +1,80 @@
+"""The visibility pilot: coins and masks on the real screen, with no amplifier."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from itertools import count
+
+import pandas as pd
+from scipy.stats import binomtest
+
+from heartlock.analysis.behaviour.summaries import discrimination
+from heartlock.errors import HeartlockError
+from heartlock.experiment.coins.pilot import VisibilityPilot
+from heartlock.experiment.preflight.stage import check_stage
+from heartlock.experiment.session import play
+from heartlock.experiment.window import Window, has_screen
+from heartlock.online.dataset.files import write_tsv
+from heartlock.online.link import MemoryLink
+from heartlock.session.checking import show
+from heartlock.session.runs import participant_label
+from heartlock.simulation.display import SimulatedDisplay
+from heartlock.simulation.participant import simulated_participant
+from heartlock.study import Study
+
+
+def run_pilot(
+    study: Study, participant: str, rehearse: bool, autoplay: bool, say: Callable[[str], None]
+) -> None:
+    """Play the pilot, keep its trials under ``pilots``, and say how visible the coins were."""
+    participant = participant_label(participant)
+    rehearsal = rehearse or autoplay or study.settings.rehearsal
+    folder = (study.folder / "rehearsal" if rehearsal else study.folder) / "pilots"
+    paths = (folder / f"sub-{participant}_pilot-{number}.tsv" for number in count(1))
+    path = next(path for path in paths if not path.exists())
+    # A pilot is often repeated on one person, who must not meet the same order again.
+    task = VisibilityPilot(study.aimed_at("none").settings, path.stem, study.folder)
+    simulated = autoplay and not has_screen()
+    if simulated:
+        say("There is no display, so the trials run on a simulated screen.")
+    display = SimulatedDisplay() if simulated else Window(task.study.stage, time.perf_counter)
+    with closing(display):
+        checks = check_stage(task, display, rehearsal=rehearsal)
+        show(checks, say)
+        if any(check.status == "fail" for check in checks):
+            raise HeartlockError("The pilot did not start.")
+        try:
+            player = simulated_participant(task) if autoplay else None
+            play(task, display, MemoryLink(), player=player)
+        finally:
+            trials = pd.DataFrame(task.history).assign(participant=participant)
+            if task.history:
+                write_tsv(path, trials.assign(refresh_hz=display.info.refresh_hz))
+                say(f"{len(trials)} trials are in {path}.")
+    for line in describe_visibility(trials):
+        say(line)
+
+
+def describe_visibility(trials: pd.DataFrame) -> list[str]:
+    """A line for masked and for unmasked coins, and what to make of them."""
+    needed = ["participant", "masked", "reward", "probe_correct", "timing_ok"]
+    trials = trials.reindex(columns=needed)
+    scores = discrimination(trials).reindex(trials["participant"][:1])
+    if scores.empty or scores.isna().any(axis=None):
+        return ["Too few coins were answered, at their right duration, to give d'."]
+    row, lines, lowest = scores.iloc[0], [], {}
+    for kind, published in (("masked", 0.35), ("unmasked", 3.97)):
+        total, percent = int(row[f"{kind}_probes"]), row[f"{kind}_percent_correct"]
+        low, high = binomtest(round(total * percent / 100), total).proportion_ci()
+        lowest[kind] = low
+        lines.append(
+            f"{kind.capitalize()} coins: d' = {row[f'{kind}_d_prime']:.2f}, {percent:.0f}% of "
+            f"{total} named (95% interval {low:.0%} to {high:.0%}). The paper's d' was {published}."
+        )
+    if mistimed := int((trials["timing_ok"] == 0).sum()):
+        lines.append(f"{mistimed} coins lasted too long or too short, and were left out.")
+    if lowest["unmasked"] <= 0.5:
+        lines.append("Unmasked coins were not reliably named. Check the buttons, and try again.")
+    elif lowest["masked"] > 0.56:
+        lines.append("Masked coins are more visible here than in the paper. Try a dimmer screen.")
+    return lines
