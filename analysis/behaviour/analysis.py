@@ -87,8 +87,8 @@ def fit(
     series = procedure.schedule.series
     found = progress(procedure.fit(candidates, series), f"Fitting {known} models", len(names))
     fits = sorted(map(_finite, found), key=lambda each: names.index(each.model.name))
-    compared = comparison.comparison_table(procedure, fits)
-    best = names[compared["exceedance"].argmax()]
+    compared = procedure.compare(fits, series)
+    best = names[compared.best]
     used = fits[names.index(pinned or best)]
     for name, values in (_regressors(procedure, used) | _own_play(procedure, used)).items():
         course[name] = pd.Series(values, answers.index)
@@ -106,7 +106,7 @@ def fit(
         participants=people,
         notes=(*remarks, *notes.on_the_fits(fits, used, units["participant"])),
         parameters=comparison.parameter_table(fits, units),
-        comparison=compared,
+        comparison=comparison.comparison_table(fits, compared),
         families=comparison.family_table(procedure, fits),
         population=comparison.population_table(fits),
         best_model=best,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from heartlock.analysis.behaviour.fitting.estimates import Estimates
-from heartlock.analysis.behaviour.fitting.hierarchical import integrated_likelihood, natural
-from heartlock.analysis.behaviour.procedure import Procedure
+from heartlock.analysis.behaviour.fitting.hierarchical import natural
+from heartlock.analysis.behaviour.procedure import Comparison, Procedure
 
 
 def parameter_table(fits: Sequence[Estimates], units: pd.DataFrame) -> pd.DataFrame:
@@ -27,35 +27,26 @@ def parameter_table(fits: Sequence[Estimates], units: pd.DataFrame) -> pd.DataFr
     return table[[*table.columns.drop(last), *last]]
 
 
-def comparison_table(procedure: Procedure, fits: Sequence[Estimates]) -> pd.DataFrame:
-    """A row per model. The BIC is summed over participants, or is the integrated BIC."""
-    evidence = procedure.evidence(fits)
-    table = pd.DataFrame([{"model": fit.model.name, **_criteria(procedure, fit)} for fit in fits])
-    selection = procedure.select(evidence)
-    table.insert(2, "exceedance", selection.exceedance)
-    table.insert(3, "protected_exceedance", selection.protected_exceedance)
-    table.insert(4, "expected_frequency", selection.expected_frequency)
-    totals = evidence.sum(axis=0)
-    table.insert(5, "log_bayes_factor", totals - totals[selection.exceedance.argmax()])
-    return table
-
-
-def _criteria(procedure: Procedure, fit: Estimates) -> dict[str, float]:
-    series, k = procedure.schedule.series, len(fit.model.free)
-    shared = {"free_parameters": k, "neg_log_likelihood": fit.loss.sum()}
-    if fit.population is None:
-        return {"bic": -2 * fit.log_evidence.sum(), **shared}
-    samples = procedure.settings.hierarchy.samples
-    logs, variances = integrated_likelihood(
-        fit.model, series, fit.population, samples, procedure.seed
+def comparison_table(fits: Sequence[Estimates], compared: Comparison) -> pd.DataFrame:
+    """A row per model."""
+    evidence = np.array([fit.log_evidence.sum() for fit in fits])
+    table = pd.DataFrame(
+        {
+            "model": [fit.model.name for fit in fits],
+            "bic": compared.bic,
+            "exceedance": compared.selection.exceedance,
+            "protected_exceedance": compared.selection.protected_exceedance,
+            "expected_frequency": compared.selection.expected_frequency,
+            "log_bayes_factor": evidence - evidence[compared.best],
+            "free_parameters": [len(fit.model.free) for fit in fits],
+            "neg_log_likelihood": [fit.loss.sum() for fit in fits],
+        }
     )
-    return {
-        "bic": -2 * logs.sum() + k * np.log(len(series.trials)),
-        **shared,
-        "bic_error": 2 * np.sqrt(variances.sum()),
-        "iterations": fit.population.iterations,
-        "converged": fit.population.converged,
-    }
+    if populations := [fit.population for fit in fits if fit.population]:
+        table["bic_error"] = compared.bic_error
+        table["iterations"] = [each.iterations for each in populations]
+        table["converged"] = [each.converged for each in populations]
+    return table
 
 
 def family_table(procedure: Procedure, fits: Sequence[Estimates]) -> pd.DataFrame:

@@ -7,13 +7,23 @@ import numpy as np
 
 from heartlock.analysis.behaviour.course import Schedule
 from heartlock.analysis.behaviour.fitting.estimates import Estimates
-from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
+from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy, integrated_likelihood
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
 from heartlock.analysis.behaviour.likelihood.series import Likelihood, Series
 from heartlock.analysis.behaviour.models.definition import Model
 from heartlock.analysis.behaviour.selection import Selection, select
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """By model: the BIC, summed or integrated, its Monte Carlo error, and model selection."""
+
+    bic: Floats
+    bic_error: Floats
+    selection: Selection
+    best: int
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,28 @@ class Procedure:
         return select(
             evidence, 1 / evidence.shape[1] if self.schedule.task == "coins" else 1, families
         )
+
+    def compare(self, fits: Sequence[Estimates], series: Series) -> Comparison:
+        """Each model's BIC and exceedance, and the winner by the paper's first criterion.
+
+        For the weather that is the integrated BIC. Laplace's evidence is taken at the fitted
+        population, and charges nothing for a parameter that everyone shares, so it cannot tell a
+        model from a larger one that contains it.
+        """
+        bic, error = np.array([self._bic(fit, series) for fit in fits]).T
+        selection = self.select(self.evidence(fits))
+        best = selection.exceedance.argmax() if self.schedule.task == "coins" else bic.argmin()
+        return Comparison(bic, error, selection, int(best))
+
+    def _bic(self, fit: Estimates, series: Series) -> tuple[float, float]:
+        if fit.population is None:
+            return -2 * fit.log_evidence.sum(), 0.0
+        samples = self.settings.hierarchy.samples
+        logs, variances = integrated_likelihood(
+            fit.model, series, fit.population, samples, self.seed
+        )
+        penalty = len(fit.model.free) * np.log(len(series.trials))
+        return -2 * logs.sum() + penalty, 2 * np.sqrt(variances.sum())
 
     def simulate(
         self, model: Model, parameters: Floats, rng: np.random.Generator, sampled: bool = True

@@ -120,14 +120,14 @@ def _digest(procedure: Procedure, fits: Sequence[Estimates]) -> str:
     method = (settings.starts, settings.hierarchy, settings.recovery.choices, procedure.seed)
     data = [schedule.series.trials, schedule.series.edges, schedule.owners, schedule.chances]
     described = repr([models, method, metadata.version("heartlock")])
-    return str(joblib.hash([described, *(array.tobytes() for array in data)]))[:16]
+    return str(joblib.hash([described, *(np.asarray(array).tobytes() for array in data)]))[:16]
 
 
 def _cohort(procedure: Procedure, fits: Sequence[Estimates], number: int) -> Cohort:
     """Simulate each model once, and fit all models to each."""
     models = [fit.model for fit in fits]
     size, sampled = len(procedure.schedule.series), procedure.settings.recovery.choices == "sampled"
-    cohort = {"exceedance": np.ones((len(models), len(models)))}
+    cohort = {"exceedance": np.eye(len(models)), "selected": np.zeros((len(models), len(models)))}
     for index, (model, fit) in enumerate(zip(models, fits, strict=True)):
         rng = model_rng(model, procedure.seed, number + 1)
         if fit.population is None:
@@ -139,8 +139,9 @@ def _cohort(procedure: Procedure, fits: Sequence[Estimates], number: int) -> Coh
         found = {each.model.name: each for each in procedure.fit(models, series)}
         cohort[str(index)] = np.stack([true, found[model.name].parameters])
         if len(models) > 1:
-            evidence = procedure.evidence([found[each.name] for each in models])
-            cohort["exceedance"][index] = procedure.select(evidence).exceedance
+            compared = procedure.compare([found[each.name] for each in models], series)
+            cohort["exceedance"][index] = compared.selection.exceedance
+            cohort["selected"][index, compared.best] = 1
     return cohort
 
 
@@ -156,7 +157,7 @@ def _gather(fits: Sequence[Estimates], cohorts: Sequence[Cohort]) -> Recovery:
         )
         parameters.append(pd.DataFrame({"true": true.ravel(), "recovered": found.ravel()}, rows))
     chances = np.array([cohort["exceedance"] for cohort in cohorts])
-    won = chances.argmax(axis=2)[:, :, None] == np.arange(len(names))
+    won = np.array([cohort["selected"] for cohort in cohorts], dtype=bool)
     selections = pd.DataFrame(
         {"exceedance": chances.ravel(), "selected": won.ravel()},
         pd.MultiIndex.from_product(

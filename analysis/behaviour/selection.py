@@ -52,7 +52,7 @@ def exceedance(counts: Floats) -> Floats:
     below = special.gammainc(counts[:, None], edges)
     middle = (below[:, 1:] + below[:, :-1]) / 2
     chances: Floats = (np.diff(below) * middle.prod(axis=0) / middle).sum(axis=1)
-    return chances / chances.sum()
+    return chances / float(chances.sum())
 
 
 def _divergence(counts: Floats, prior: Floats) -> float:

@@ -105,7 +105,7 @@ class Posterior:
         EM crawls wherever a series says little about a parameter, so the change is divided by the
         share of the information that comes from the choices. That leaves EM's solution as it is.
         """
-        variance = modes.point.var(axis=0) + diagonal(np.linalg.inv(hessians)).mean(axis=0)
+        variance = modes.point.var(axis=0) + np.linalg.inv(hessians).mean(axis=0).diagonal()
         mean, log_variance = modes.point.mean(axis=0) - self.mean, np.log(variance / self.variance)
         from_prior = np.linalg.inv(modes.information).mean(axis=0) / self.variance
         share = np.eye(len(mean)) * (1 + 1e-6) - from_prior

@@ -18,7 +18,9 @@ from heartlock.analysis.behaviour.models.definition import CoinTrial, Model, Wea
 from heartlock.errors import HeartlockError
 
 ROLES = ("start", "decide", "expect", "learn")
-_PRIVATE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Each entry point that is left out shortens compiling.
+_OUTER: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {**_OUTER, "no_cpython_wrapper": True, "forceinline": True}
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _jitted(function: Any, done: dict[Any, Any]) -> Any:
         copy = FunctionType(
             function.__code__, names, None, function.__defaults__, function.__closure__
         )
-        done[function] = njit(error_model="numpy", forceinline=True, **_PRIVATE)(copy)
+        done[function] = njit(**_INNER)(copy)
         for name, used in _surroundings(function).items():
             if isinstance(getattr(used, "py_func", used), FunctionType):
                 names[name] = _jitted(used, done)
@@ -108,7 +110,7 @@ def _loop(template: Any, names: dict[str, Any], key: str, model: Model) -> Calla
     copy = FunctionType(template.__code__, template.__globals__ | names)
     # numba names its cache files after the function, so each model gets files of its own.
     copy.__qualname__ = f"{template.__name__}_{key}"
-    loop = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(copy)
+    loop = njit(cache=True, **_OUTER)(copy)
 
     def call(*arguments: Any) -> None:
         try:

@@ -11,10 +11,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
 from numba.core.imputils import lower_cast
-from numba.core.typeconv import Conversion
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.typeconv.castgraph import Conversion
+from numba.extending import models, overload, register_model
+
+# numba's own annotation keeps the typing context among an intrinsic's arguments.
+intrinsic: Callable[..., Callable[[Any], Any]] = extending.intrinsic
 
 DOUBLE = ir.DoubleType()
 PLAIN = (types.Float, types.Integer, types.Boolean)
@@ -39,7 +43,7 @@ class Dual(types.Type):
 class _Layout(models.PrimitiveModel):
     def __init__(self, manager: Any, dual: Dual) -> None:
         layout = ir.LiteralStructType([DOUBLE, ir.VectorType(DOUBLE, dual.width)])
-        super().__init__(manager, dual, layout)
+        super().__init__(manager, dual, layout)  # type: ignore[no-untyped-call]
 
 
 def _pack(builder: Any, value: Any, slopes: Any) -> Any:
@@ -56,7 +60,7 @@ for _plain in PLAIN:
     lower_cast(_plain, Dual)(_constant)
 
 
-@intrinsic
+@intrinsic()
 def value(typing: Any, x: Any) -> Any:
     """The value of a dual or plain number."""
 
@@ -68,7 +72,7 @@ def value(typing: Any, x: Any) -> Any:
     return types.float64(x), generate
 
 
-@intrinsic
+@intrinsic()
 def chain(typing: Any, result: Any, by_x: Any, x: Any, by_y: Any, y: Any) -> Any:
     """The chain rule: ``result`` as a dual number, given its partial derivatives by x and y."""
     dual = x if isinstance(x, Dual) else y
@@ -87,7 +91,7 @@ def chain(typing: Any, result: Any, by_x: Any, x: Any, by_y: Any, y: Any) -> Any
     return dual(types.float64, types.float64, x, types.float64, y), generate
 
 
-@intrinsic
+@intrinsic()
 def like(typing: Any, x: Any, example: Dual) -> Any:
     """A number, or each in a tuple, as a dual number of the example's width."""
     target = types.UniTuple(example, len(x)) if isinstance(x, types.BaseTuple) else example
@@ -119,7 +123,7 @@ def seeded(typing: Any, table: Any, count: Any, width: Any) -> Any:
     return target(table, count, width), generate
 
 
-@intrinsic
+@intrinsic()
 def slope(typing: Any, x: Dual, lane: Any) -> Any:
     """One of a dual number's derivatives."""
 
@@ -141,7 +145,7 @@ def _rule(*functions: Any) -> Callable[[Rule], None]:
             fits = len(operands) == rule.__code__.co_argcount
             return rule if numbers and fits and any(isinstance(x, Dual) for x in operands) else None
 
-        options = {"error_model": "numpy", "forceinline": True}
+        options: Any = {"error_model": "numpy", "forceinline": True}
         for function in functions:
             overload(function, strict=False, jit_options=options)(choose)
 

@@ -84,7 +84,7 @@ def score(
                 if trials[t, FRESH]:
                     state, previous = like(start(p), p[0]), 0
                 trial = Trial(np.int64(trials[t, 0]), np.int64(trials[t, 1]), previous)
-                choice = np.int64(trials[t, CHOICE])
+                choice = int(trials[t, CHOICE] == 1)
                 previous = 2 * choice - 1
                 odds = like(decide(p, state, trial), p[0]) * previous
                 work[0, step] = value(odds)
@@ -115,7 +115,7 @@ def play(
                 state, previous = like(start(p), p[0]), 0
             trial = Trial(np.int64(trials[t, 0]), np.int64(trials[t, 1]), previous)
             odds[t] = value(decide(p, state, trial))
-            choice = np.int64(odds[t] > thresholds[t])
+            choice = int(odds[t] > thresholds[t])
             previous = 2 * choice - 1
             trials[t, CHOICE], trials[t, OUTCOME] = choice, outcomes[t, choice]
             values[t] = value(expect(p, state, trial, choice))

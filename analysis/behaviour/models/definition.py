@@ -172,7 +172,8 @@ class Model:
         """All parameters, from the free ones along the last axis."""
         ties = [self.ties.get(name, name) for name in self.names]
         fixed = np.array([0.0 if isinstance(tie, str) else tie for tie in ties])
-        return free @ self.loadings.T + fixed
+        values: Floats = free @ self.loadings.T + fixed
+        return values
 
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Typical values of the free parameters, a row per person."""

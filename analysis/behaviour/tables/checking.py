@@ -16,6 +16,7 @@ SCHEMES = ("anticorrelated", "correlated", "variable", "nonpredictive")
 MOST_ROWS = 5_000_000
 SHOWN_FAULTS = 8
 EMPTY = frozenset({"", "n/a", "na", "nan", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"})
+GROUPED = "^([1-9][0-9]{0,2})[,.' \u00a0\u202f]([0-9]{3})$"
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -126,7 +127,7 @@ def check_trials(
     for name, column in COLUMNS[task].items():
         if name not in table:
             continue
-        cells = table[name]
+        cells = _ungrouped(table[name]) if column is COUNT else table[name]
         values, wrong = read_cells(cells, column.read)
         needed = column.needed == "always" or (column.needed == "if answered" and answered)
         for row in np.flatnonzero(wrong | (needed & values.isna().to_numpy()))[: SHOWN_FAULTS + 1]:
@@ -155,6 +156,16 @@ def read_cells(cells: pd.Series, read: Callable[[str], Any]) -> tuple[pd.Series,
         except ValueError:
             wrong[index] = True
     return pd.Series(values[codes], index=cells.index, dtype=object), wrong[codes]
+
+
+def _ungrouped(counts: pd.Series) -> pd.Series:
+    """Beside counts such as 999, one such as 1,000 or 1.000 can only have its digits grouped."""
+    if pd.api.types.is_numeric_dtype(counts):
+        return counts
+    texts = pd.Series(counts.unique(), counts.unique()).dropna().astype(str).str.strip()
+    if texts.str.fullmatch(r"\d{1,3}").any():
+        texts = texts.str.replace(GROUPED, r"\1\2", regex=True)
+    return counts.map(texts)
 
 
 def _check_headings(table: pd.DataFrame, task: Task, source: str) -> None:

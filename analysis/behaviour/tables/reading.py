@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pandas as pd
 from heartlock.analysis.behaviour.models.definition import Task
 from heartlock.analysis.behaviour.tables.checking import (
     COLUMNS,
+    GROUPED,
     check_task,
     check_trials,
     column_name,
@@ -44,14 +46,37 @@ def read_trials(source: Path | str, task: str) -> pd.DataFrame:
     path, known = Path(source), check_task(task)
     if path.is_dir():
         return _from_bids(_root(path), known)
-    table = check_trials(_cells(path, known), known, str(path), "row {}".format)
-    for name in table.columns.difference(list(COLUMNS[known])):
+    return _checked(_cells(path), known, path)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """A trial table of any task. It is checked only if it has the columns of one of ours."""
+    cells = _cells(path)
+    for task in COLUMNS:
+        if set(required(task)) <= {column_name(heading, task) for heading in cells}:
+            return _checked(cells, task, path)
+    if cells.columns.has_duplicates:
+        raise HeartlockError(f"{path} has two columns of the same name. Rename one.")
+    named = cells.rename(columns=lambda heading: column_name(heading, "coins"))
+    if "participant" in named:
+        named["participant"] = named["participant"].str.strip()
+    return _with_numbers(named, but=["participant"])
+
+
+def _checked(cells: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
+    return _with_numbers(check_trials(cells, task, str(path), "row {}".format), list(COLUMNS[task]))
+
+
+def _with_numbers(table: pd.DataFrame, but: list[str]) -> pd.DataFrame:
+    """Columns that hold nothing but numbers become numeric."""
+    for name in table.columns.difference(but):
         values, unreadable = read_cells(table[name], _plain_number)
-        if unreadable.any():
+        commas = [cell.strip() for cell in table[name].unique() if "," in cell]
+        # 1,250 may be a thousand or one, unless another cell, such as 0,5, shows which.
+        if unreadable.any() or (commas and all(re.match(GROUPED, cell) for cell in commas)):
             table[name] = table[name].str.strip().replace(["", "n/a"], None)
         else:
-            whole = (values % 1 == 0).all()
-            table[name] = values.astype(int if whole else float)
+            table[name] = values.astype(int if (values % 1 == 0).all() else float)
     return table.reset_index(drop=True)
 
 
@@ -86,13 +111,13 @@ def _from_bids(root: Path, task: Task) -> pd.DataFrame:
     return check_trials(table, task, str(root), lambda row: place.format_map(table.loc[row]))
 
 
-def _cells(path: Path, task: Task) -> pd.DataFrame:
+def _cells(path: Path) -> pd.DataFrame:
     """The cells below the header as text, labelled by their row's number in a spreadsheet."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise HeartlockError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")
         text = path.read_text(encoding="utf-8-sig")
-        separator, above = _find_header(text, task)
+        separator, above = _find_header(text)
         records = list(islice(_records(text, separator), above, None))
     except OSError as error:
         raise HeartlockError(f"{path} cannot be read: {error.strerror}.") from None
@@ -121,17 +146,24 @@ def _cells(path: Path, task: Task) -> pd.DataFrame:
     return table.drop(columns=[name for name in unnamed if not "".join(table[name]).strip()])
 
 
-def _records(text: str, separator: str) -> "csv.Reader":
+def _records(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def _find_header(text: str, task: Task) -> tuple[str, int]:
+def _find_header(text: str) -> tuple[str, int]:
     """The separator, and the number of rows above the one that names most of our columns."""
-    best, found = 0, (",", 0)
+    text = text[:100_000]
+    first = text.partition("\n")[0]
+    best, found = 1, (max(SEPARATORS[:-1], key=first.count), 0)
     for separator in SEPARATORS:
-        for above, record in enumerate(islice(_records(text[:100_000], separator), HEADER_WITHIN)):
-            named = len({column_name(cell, task) for cell in record} & set(required(task)))
-            # Split at spaces, a title or another separator's header would seem to name columns.
-            if named > best and (separator != " " or best < 2):
+        for above, record in enumerate(islice(_records(text, separator), HEADER_WITHIN)):
+            named = max(
+                len({column_name(cell, task) for cell in record} & set(required(task)))
+                for task in COLUMNS
+            )
+            if named > best:
                 best, found = named, (separator, above)
+        # Split at spaces, a title would seem to name columns, so that is the last resort.
+        if best > 1 and separator == SEPARATORS[-2]:
+            break
     return found

@@ -28,7 +28,8 @@ def _participants(fit: Fit) -> Section:
     fitted = people["fitted"].sum()
     counts = (
         f"{people['answers'].sum():,} of {people['trials'].sum():,} trials were answered. "
-        f"Learning models were fitted to {fitted} of {len(people)} participants."
+        f"Learning models were fitted to {fitted} of {len(people)} participant"
+        + ("s." if len(people) > 1 else ".")
     )
     return Section(
         "Trials and participants",

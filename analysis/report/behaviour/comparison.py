@@ -17,23 +17,12 @@ from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, SKY, panels
 
 DECISIVE = 0.95
+# Kass and Raftery (1995) call a larger difference in BIC very strong evidence.
+DECISIVE_BIC = 10
 
 
 def section(fit: Fit) -> Section:
     table, people = fit.comparison.set_index("model"), fit.participants["fitted"].sum()
-    best = table.loc[fit.best_model]
-    if people > 1:
-        headline = (
-            f"Model {fit.best_model} accounts best for the choices (exceedance probability "
-            f"{best['exceedance']:.2f}, protected {best['protected_exceedance']:.2f})"
-            + ("." if best["protected_exceedance"] > DECISIVE else ", but not decisively.")
-        )
-    else:
-        lead = -table["log_bayes_factor"].drop(fit.best_model).max()
-        headline = (
-            f"Model {fit.best_model} accounts best for this one participant's choices "
-            f"(log Bayes factor {lead:.1f} over the next)."
-        )
     relative = _relative(fit)
     tables = {"model_comparison": fit.comparison, "relative_bic": relative}
     if people > 1:
@@ -56,7 +45,24 @@ def section(fit: Fit) -> Section:
             "relative_bic": penalty,
             "model_families": "Models grouped by their answer to each question.",
         },
-        headline=headline,
+        headline=_headline(fit, table, people),
+    )
+
+
+def _headline(fit: Fit, table: pd.DataFrame, people: int) -> str:
+    best, others = table.loc[fit.best_model], table.drop(fit.best_model)
+    reasons, decisive = [], True
+    if fit.task == "weather" or people == 1:
+        lead = others["bic"].min() - best["bic"]
+        reasons.append(f"{'integrated ' * (fit.task == 'weather')}BIC lower by {lead:.1f}")
+        decisive &= lead > DECISIVE_BIC
+    if people > 1:
+        chance, protected = best["exceedance"], best["protected_exceedance"]
+        reasons.append(f"exceedance probability {chance:.2f}, protected {protected:.2f}")
+        decisive &= protected > DECISIVE
+    whose = "the" if people > 1 else "this one participant's"
+    return f"Model {fit.best_model} accounts best for {whose} choices ({'; '.join(reasons)})" + (
+        "." if decisive else ", but not decisively."
     )
 
 
@@ -65,8 +71,10 @@ def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
         yield "Each participant was fitted by maximum likelihood. The log evidence is -BIC/2."
     else:
         yield (
-            "Parameters were fitted hierarchically, by expectation-maximisation. The log evidence "
-            "is Laplace's approximation, summed within each participant."
+            "Parameters were fitted hierarchically, by expectation-maximisation, and the best "
+            "model has the lowest integrated BIC. Exceedance and Bayes factors rest on Laplace's "
+            "evidence, summed within each participant. It charges nothing for a parameter that "
+            "everyone shares, so it cannot tell a model from a larger one that contains it."
         )
     if people > 1:
         yield (
@@ -78,6 +86,8 @@ def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
         yield "One participant cannot show which model is the commonest in a population."
     if (lowest := table["bic"].idxmin()) != fit.best_model:
         yield f"The criteria disagree: model {lowest} has the lowest BIC."
+    if people > 1 and (commonest := table["exceedance"].idxmax()) != fit.best_model:
+        yield f"The criteria disagree: model {commonest} has the highest exceedance probability."
     likelihood = fit.course.groupby("participant", observed=True)["choice_probability"].mean()
     reason = "the best" if fit.regressor_model == fit.best_model else "which a setting pins"
     yield (

@@ -98,6 +98,8 @@ def _scatter(rows: pd.DataFrame) -> Figure:
             floor = {"transform": panel.get_xaxis_transform(), "color": "0.85", "zorder": 0}
             panel.fill_between(edges, np.append(counts, 0) / counts.max() / 7, step="post", **floor)
         panel.set(xlabel=f"True {drawing.symbol(name)}", ylabel="Recovered")
+        limits = (*panel.get_xlim(), *panel.get_ylim())
+        panel.set(xlim=(min(limits), max(limits)), ylim=(min(limits), max(limits)))
     return figure
 
 
@@ -113,7 +115,7 @@ def _models(recovery: Recovery) -> Section:
     names = list(table["simulated"].unique())
     own = table[table["simulated"] == table["fitted"]].set_index("simulated").drop(columns="fitted")
     side = max(3.6, 1.2 + 0.24 * len(names))
-    figure, axes = panels(1, 2, (side, side))
+    figure, axes = panels(1, 2, (side, side + 0.3))
     titles = {"selected": "Cohorts won (%)", "exceedance": "Mean exceedance (%)"}
     for panel, (name, title) in zip(axes, titles.items(), strict=True):
         grid = table.pivot(index="simulated", columns="fitted", values=name).loc[names, names]
@@ -142,9 +144,11 @@ def _models(recovery: Recovery) -> Section:
 
 def _matrix(panel: Axes, grid: pd.DataFrame, signed: bool) -> None:
     """Correlations, or else shares, which are printed as percentages."""
-    shades = {"cmap": "RdBu" if signed else "Blues", "vmin": -1 if signed else 0, "vmax": 1}
+    shades, lowest = ("RdBu", -1) if signed else ("Blues", 0)
     places, size = np.arange(len(grid)), 7 if len(grid) > 8 else 9
-    panel.pcolormesh(places, places, grid, **shades, edgecolor="0.92", lw=0.3)
+    panel.pcolormesh(
+        places, places, grid, cmap=shades, vmin=lowest, vmax=1, edgecolor="0.92", lw=0.3
+    )
     for (row, column), value in np.ndenumerate(grid.to_numpy(float)):
         if np.isfinite(value) and (signed or value >= 0.005):
             text = f"{round(value, 2) + 0:.2f}" if signed else f"{100 * value:.0f}"

@@ -35,7 +35,7 @@ def behaviour(course: pd.DataFrame) -> Section:
         drawing.band(axes[0], rows, "trial", "accuracy", COLOURS[scheme])
     _label_curve(axes[0])
 
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     for panel, name in zip(axes[1:], measures, strict=True):
         wide = _by_scheme(panel, means, name, MEASURES[name])
         tests = {
