@@ -130,6 +130,34 @@ def bend_correlation(x: ArrayLike, y: ArrayLike, bend: float = 0.2) -> Correlati
     return pearson(_bent(x, bend), _bent(y, bend))
 
 
+def correlation_difference_p(x1: ArrayLike, y1: ArrayLike, x2: ArrayLike, y2: ArrayLike) -> float:
+    """Steiger's (1980) test of whether r(x1, y1) equals r(x2, y2) in the same participants."""
+    table = _complete(x1, y1, x2, y2)
+    if table.shape[1] < FEWEST_FOR_CORRELATION or not all(map(_varies, table)):
+        return np.nan
+    (_, r12, r13, r14), (_, _, r23, r24), (*_, r34), _ = np.corrcoef(table).tolist()
+    r = (r12 + r34) / 2
+    covariance = (
+        r**2 * (r13**2 + r14**2 + r23**2 + r24**2) / 2
+        + r13 * r24
+        + r14 * r23
+        - r * (r13 + r24) * (r14 + r23)
+    )
+    variance = (2 - 2 * covariance / (1 - r**2) ** 2) / (table.shape[1] - 3)
+    return float(2 * stats.norm.sf(abs(np.arctanh(r12) - np.arctanh(r34)) / np.sqrt(variance)))
+
+
+def hotelling_p(vectors: Floats) -> float:
+    """Hotelling's test of whether the mean of one vector a participant is zero."""
+    vectors = _complete(*vectors.T).T
+    n, k = vectors.shape
+    if n < k + FEWEST_FOR_T - 1 or np.linalg.matrix_rank(np.cov(vectors.T)) < k:
+        return np.nan
+    mean = vectors.mean(axis=0)
+    t_squared = n * mean @ np.linalg.solve(np.atleast_2d(np.cov(vectors.T)), mean)
+    return float(stats.f.sf(t_squared * (n - k) / (k * (n - 1)), k, n - k))
+
+
 def holm(p: ArrayLike) -> Floats:
     """Holm's adjusted p-values. A NaN stays NaN, and does not count as a test."""
     raw = np.asarray(p, float)
@@ -151,7 +179,7 @@ def format_p(p: float) -> str:
 
 def _complete(*columns: ArrayLike) -> Floats:
     table = np.array(columns, float)
-    return table.compress(np.isfinite(table).all(axis=0), axis=1)
+    return np.asarray(table[:, np.isfinite(table).all(axis=0)])
 
 
 def _varies(values: Floats) -> bool:

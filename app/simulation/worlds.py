@@ -4,6 +4,7 @@ A world says which confounds and which real effects are present. Its participant
 reversal task, and their EEG is noise plus responses to outcomes and to heartbeats.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import mne
@@ -11,6 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy import signal as filters
 
+from heartlock.analysis.eeg.cleaned import Cleaned
+from heartlock.analysis.eeg.heartbeat.recording import tag_outcomes
+from heartlock.analysis.eeg.layout import eeg_info, find_layout
 from heartlock.arrays import Floats
 
 SYSTOLE_S = 0.3
@@ -93,7 +97,10 @@ def simulate_participant(
     places: Floats | None = None,
     trial_s: float = 5.0,
 ) -> Participant:
-    """One participant. ``places`` run from 0 at the forehead to 1; the default is 8 in a line."""
+    """One participant, by default with 8 channels along the midline.
+
+    ``places`` run from 0 at the forehead to 1 at the back; an imaginary part is to the side.
+    """
     rng = np.random.default_rng(seed)
     places = np.linspace(0, 1, 8) if places is None else places
     outcomes = _learn(rng, blocks, trial_s)
@@ -105,12 +112,8 @@ def simulate_participant(
     eeg = _noise(rng, round(duration * sfreq), places)
 
     def evoke(times: Floats, sizes: Floats, width_s: float, place: float, spread: float) -> None:
-        spans = np.rint(times * sfreq).astype(int)[:, None] + np.arange(
-            -round(4 * width_s * sfreq), round(4 * width_s * sfreq) + 1
-        )
-        waves = sizes[:, None] * np.exp(-0.5 * ((spans / sfreq - times[:, None]) / width_s) ** 2)
-        courses.append(np.bincount(spans.ravel(), waves.ravel(), len(eeg)).astype(float))
-        maps.append(np.exp(-0.5 * ((places - rng.normal(place, 0.06)) / spread) ** 2))
+        courses.append(_waves(times, sizes, width_s, sfreq, len(eeg)))
+        maps.append(np.exp(-0.5 * (np.abs(places - rng.normal(place, 0.06)) / spread) ** 2))
 
     courses: list[Floats] = []
     maps: list[Floats] = []
@@ -142,6 +145,42 @@ def simulate_participant(
     evoke(beats[first] + rng.normal(0.2, 0.015), effect, 0.05, 0.5, 0.2)
     eeg += np.array(courses).T @ np.array(maps)
     return Participant(eeg, sfreq, beats, outcomes)
+
+
+def simulate_cleaned(
+    world: World,
+    seed: int,
+    channels: Sequence[str],
+    *,
+    blocks: int = 4,
+    sfreq: float = 50.0,
+    trial_s: float = 5.0,
+) -> Cleaned:
+    """A participant of the weather task as cleaning would leave them, on 10-05 channels."""
+    positions = find_layout(mne.create_info(list(channels), sfreq, "eeg"), ()).positions
+    assert positions is not None
+    x, y, _ = (positions / np.linalg.norm(positions, axis=1, keepdims=True)).T
+    places = (1 - y + 1j * x) / 2
+    one = simulate_participant(
+        world, seed, blocks=blocks, sfreq=sfreq, places=places, trial_s=trial_s
+    )
+    ecg = np.random.default_rng([seed, 1]).normal(0, 15, len(one.signal))
+    for delay_s, width_s, size in ((0, 0.015, 1000), (0.26, 0.045, 250)):
+        ecg += _waves(one.beats + delay_s, np.full(len(one.beats), size), width_s, sfreq, len(ecg))
+    info = eeg_info(channels, positions, sfreq, ecg=True)
+    raw = mne.io.RawArray(np.vstack([one.signal.T, ecg]) * 1e-6, info, verbose="error")
+    beats = pd.DataFrame({"onset": one.beats, "doubtful": False, "ectopic": False})
+    t_wave = tag_outcomes(one.outcomes, one.beats, 0.35)["cardiac_phase"]
+    outcomes = tag_outcomes(one.outcomes, one.beats, SYSTOLE_S).assign(phase_by_t_wave=t_wave)
+    return Cleaned(f"{seed + 1:02}", "weather", raw, beats, outcomes)
+
+
+def _waves(times: Floats, sizes: Floats, width_s: float, sfreq: float, n: int) -> Floats:
+    """A Gaussian wave at each time, which need not fall on a sample."""
+    reach = round(4 * width_s * sfreq)
+    spans = np.rint(times * sfreq).astype(int)[:, None] + np.arange(-reach, reach + 1)
+    waves = sizes[:, None] * np.exp(-0.5 * ((spans / sfreq - times[:, None]) / width_s) ** 2)
+    return np.bincount(spans.ravel(), waves.ravel(), n).astype(float)
 
 
 def _learn(rng: np.random.Generator, blocks: int, trial_s: float) -> pd.DataFrame:

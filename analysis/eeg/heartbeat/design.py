@@ -24,17 +24,19 @@ def prepare(recording: Recording, needed: list[str]) -> Recording:
 
     That is the response to each other outcome, and any stretch whose beats are in doubt.
     """
-    recording = recording.decimated(SFREQ)
-    trials, beats = recording.trials, recording.beats
-    known = trials[["diastole", *needed]].notna().all(axis=1).to_numpy()
-    onsets, doubtful = trials["onset"].to_numpy(), np.flatnonzero(np.isnan(intervals(beats)[0]))
-    recording = recording.without(
-        np.r_[onsets[~known], np.r_[0, beats][doubtful], beats[-1] + BEAT_S[1]],
-        np.r_[
-            onsets[~known] + OUTCOME_S[1], beats[doubtful], len(recording.good) / recording.sfreq
-        ],
-    )
+    recording = mask_doubtful_beats(recording.decimated(SFREQ))
+    known = recording.trials[["diastole", *needed]].notna().all(axis=1).to_numpy()
+    onsets = recording.trials["onset"].to_numpy()
+    recording = recording.without(onsets[~known], onsets[~known] + OUTCOME_S[1])
     return recording.with_trials(known & recording.is_clean(onsets, EARLY_OUTCOME_S))
+
+
+def mask_doubtful_beats(recording: Recording) -> Recording:
+    """Mask implausible intervals, and what lies before the first beat or after the last."""
+    beats, end = recording.beats, len(recording.good) / recording.sfreq
+    doubtful = np.flatnonzero(np.isnan(intervals(beats)[0]))
+    starts = np.r_[np.r_[0, beats][doubtful], beats[-1] + BEAT_S[1]]
+    return recording.without(starts, np.r_[beats[doubtful], end])
 
 
 def split_surprise(trials: pd.DataFrame) -> tuple[Floats, Floats]:

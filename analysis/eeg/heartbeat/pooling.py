@@ -55,10 +55,10 @@ def pool(cohort: Sequence[Evidence], settings: HeartbeatSettings, seed: int) -> 
     total, energy = scores.sum(axis=0), (scores**2).sum(axis=2)
 
     # Each participant is measured on the component that the others give.
-    others = total - scores
-    best = np.argmax((others**2).sum(axis=2) / (energy.sum(axis=0) - energy), axis=1).tolist()
+    others, weight = total - scores, information.sum(axis=0)
+    best = np.argmax((others**2).sum(axis=2) / (weight - information), axis=1).tolist()
     shared = [
-        patterns[place] @ others[i, bump] / (information[:, bump].sum() - information[i, bump])
+        patterns[place] @ others[i, bump] / (weight[bump] - information[i, bump])
         for i, (bump, place) in enumerate(zip(best, places, strict=True))
     ]
     own = _own_patterns(tested, best, shared)
@@ -72,8 +72,8 @@ def pool(cohort: Sequence[Evidence], settings: HeartbeatSettings, seed: int) -> 
     scaled = scores / np.sqrt(energy.sum(axis=0) / len(variances))[:, None]
     p = _sign_flip_p(scaled, variances, settings.cluster_permutations, seed)
     tests["surprise"] = _searched(tests["surprise"], p)
-    peak = np.argmax((scaled.sum(axis=0) ** 2).sum(axis=1))
-    pattern = patterns @ total[peak] / information[:, peak].sum()
+    peak = np.argmax((total**2).sum(axis=1) / weight)
+    pattern = patterns @ total[peak] / weight[peak]
     return Controlled(tests, effects, channels, pattern, float(bumps(settings)[peak, 0]))
 
 

@@ -53,7 +53,8 @@ def mean_response(
     recording: Recording, settings: HeartbeatSettings, shifts: Floats | float = 0.0
 ) -> tuple[Floats, Bools]:
     """Each trial's mean over all the beats of its outcome. ``shifts`` makes them surrogates."""
-    total, count = np.zeros(1), np.zeros(len(recording.trials))
+    total = np.zeros((1, len(recording.lags(EPOCH_S)), len(recording.channels)))
+    count = np.zeros(len(recording.trials))
     onsets = recording.trials["onset"].to_numpy()
     for number in range(len(recording.beats)):
         beats = recording.beat_after(number)

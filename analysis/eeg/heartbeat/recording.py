@@ -60,6 +60,10 @@ class Recording:
     def with_trials(self, keep: Bools) -> "Recording":
         return replace(self, trials=self.trials[keep].reset_index(drop=True))
 
+    def with_signals(self, signals: dict[str, Floats]) -> "Recording":
+        signal = np.column_stack(list(signals.values()))
+        return replace(self, signal=signal, channels=tuple(signals))
+
     def without(self, starts: Floats, stops: Floats) -> "Recording":
         """The same, with these spans no longer good."""
         good = self.good.copy()

@@ -54,3 +54,18 @@ def test_holm_equals_statsmodels_and_skips_missing_tests():
     adjusted = group.holm([np.nan, *p])
     assert np.isnan(adjusted[0])
     assert adjusted[1:] == pytest.approx(multipletests(p, method="holm")[1])
+
+
+def test_equal_dependent_correlations_differ_at_the_nominal_rate():
+    rng = np.random.default_rng(0)
+    same = [[1, 0.5, 0.6, 0.4], [0.5, 1, 0.2, 0.7], [0.6, 0.2, 1, 0.5], [0.4, 0.7, 0.5, 1]]
+    cohorts = rng.multivariate_normal(np.zeros(4), same, (2000, 32))
+    p = np.array([group.correlation_difference_p(*cohort.T) for cohort in cohorts])
+    assert np.mean(p < 0.05) == pytest.approx(0.05, abs=0.015)
+    x, y, z, _ = cohorts[0].T
+    assert group.correlation_difference_p(x, x + 0.1 * y, z, y) < 0.001
+
+
+def test_hotelling_of_one_dimension_is_the_t_test():
+    assert group.hotelling_p(np.array(SECOND)[:, None]) == pytest.approx(group.t_test(SECOND).p)
+    assert np.isnan(group.hotelling_p(np.c_[FIRST, SECOND][:3]))

@@ -1,0 +1,32 @@
+"""The two steps that the pipeline runs: one for each participant, and one for the group."""
+
+from collections.abc import Sequence
+
+from heartlock.analysis.eeg.heartbeat.findings import Findings, participant_step
+from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
+from heartlock.analysis.report.heartbeat import (
+    controlled,
+    cycle,
+    decoding,
+    outcomes,
+    phase,
+    potentials,
+)
+from heartlock.analysis.report.heartbeat.cohort import Cohort
+from heartlock.analysis.report.section import Section
+
+__all__ = ["group_step", "participant_step"]
+
+
+def group_step(
+    results: Sequence[Findings], task: str, settings: HeartbeatSettings, seed: int
+) -> list[Section]:
+    """The report's sections on heartbeat effects, the controlled tests first."""
+    if not results:
+        return []
+    cohort, sections = Cohort(results, settings, seed), []
+    if task != "coins":
+        sections.append(controlled.section(cohort))
+    if cohort.analysed:
+        sections += [potentials.section(cohort), decoding.section(cohort), *phase.sections(cohort)]
+    return [*sections, *outcomes.sections(cohort, task), *cycle.sections(cohort, task)]

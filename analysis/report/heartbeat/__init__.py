@@ -1,0 +1,1 @@
+"""The group report's sections on heartbeat effects."""
