@@ -10,7 +10,9 @@ from heartlock.errors import HeartlockError
 
 
 def command(
-    screen: Annotated[int, typer.Option(min=0, help="The screen to open on, from 0.")] = 0,
+    screen: Annotated[
+        int, typer.Option(min=0, help="The screen, from 0; the last if there are fewer.")
+    ] = 0,
     leave: Annotated[
         int, typer.Option(min=0, max=9999, help="Pixels to leave free at the left, for a task.")
     ] = 0,

@@ -8,6 +8,7 @@ from heartlock.online.monitor.session import Session
 from heartlock.online.monitor.state import State
 
 MISSES_IN_A_ROW = 5
+UNTAGGED_IN_A_ROW = 3
 SEARCH_S = 10.0
 FINISHING_S = 120.0
 
@@ -42,7 +43,7 @@ def notices(state: State, rows: list[Row]) -> list[Notice]:
     # A bar that stayed red for an hour would hide the next alarm.
     faults = [
         replace(fault, level=Level.WARNING) if fault.key in acknowledged else fault
-        for fault in _recorder_faults(state) + _session_faults(state, rows)
+        for fault in _recorder_faults(state) + _heart_faults(state) + _session_faults(state, rows)
     ]
     doing = _activity(state)
     if doing and not (faults and doing.level == Level.GOOD):
@@ -66,6 +67,21 @@ def _recorder_faults(state: State) -> list[Notice]:
     if status.stop and status.stop not in texts.values():
         texts["stop"] = status.stop
     return [Notice(key, Level.ALARM, text) for key, text in texts.items()]
+
+
+def _heart_faults(state: State) -> list[Notice]:
+    """An ECG can have beats, and so satisfy the recorder, and yet be too poor to tag by."""
+    if state.session is None or not state.recording:
+        return []
+    advice = "Check the ECG electrodes, and that the participant sits still."
+    last = list(state.session.recent_tags)[-UNTAGGED_IN_A_ROW:]
+    if state.session.header.amplifier and [t.phase for t in last] == ["n/a"] * UNTAGGED_IN_A_ROW:
+        why = f" ({last[-1].reason})" if last[-1].reason else ""
+        text = f"The last {UNTAGGED_IN_A_ROW} outcomes have no phase{why}. {advice}"
+        return [Notice("untagged", Level.ALARM, text)]
+    if state.heart.in_doubt(state.now):
+        return [Notice("doubt", Level.WARNING, f"The latest beats are doubtful. {advice}")]
+    return []
 
 
 def _session_faults(state: State, rows: list[Row]) -> list[Notice]:

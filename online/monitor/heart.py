@@ -56,6 +56,10 @@ class Heart:
         recent = self._recent(now)
         return fmean(beat.quality for beat in recent) if recent else None
 
+    def in_doubt(self, now: float) -> bool:
+        """Whether two of the last three beats were doubtful."""
+        return sum(beat.doubtful for beat in self._recent(now)[-3:]) >= 2
+
     def range_uv(self) -> tuple[float, float]:
         """A range that fits a typical beat of either polarity, whatever one artefact does."""
         seen = self.microvolts[~np.isnan(self.microvolts)]

@@ -41,7 +41,7 @@ class BalancePanel(Panel):
         pen.text(MARGIN, 19, "Phase balance", size=14, bold=True)
         pen.text(right, 19, self.summary, TEXT, 13, RIGHT, bold=self.aimed)
         if not self.rows:
-            pen.text(self.width() / 2, self.height() / 2, "No outcomes yet", DIM, 16, CENTRE)
+            pen.text(self.width() / 2, self.height() / 2, "No phases to count", DIM, 16, CENTRE)
             return
         y = HEAD - 13
         for x, phase in ((SYSTOLE_X, "systole"), (DIASTOLE_X, "diastole")):

@@ -9,7 +9,6 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QPalette, QResizeEvent
 from PyQt6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
 
-from heartlock.errors import HeartlockError
 from heartlock.online.monitor.alarms import notices
 from heartlock.online.monitor.readouts import readouts
 from heartlock.online.monitor.rows import Row, balance_rows
@@ -124,11 +123,9 @@ def show_monitor(source: Source, screen: int = 0, leave: int = 0) -> None:
     """Show the window until it is closed, to the right of ``leave`` pixels as far as they allow."""
     app = QApplication(["heartlock"])
     screens = app.screens()
-    if screen >= len(screens):
-        raise HeartlockError(f"There is no screen {screen}: this PC has 0 to {len(screens) - 1}.")
     signal.signal(signal.SIGINT, lambda *_: app.quit())
     window = MonitorWindow(source)
-    area = screens[screen].availableGeometry()
+    area = screens[min(screen, len(screens) - 1)].availableGeometry()
     window.resize(min(1500, area.width() - leave - 16), min(860, area.height() - 48))
     window.move(area.left() + max(0, min(leave, area.width() - window.width())), area.top())
     window.frame()

@@ -8,7 +8,7 @@ from heartlock.online.monitor.alarms import Level, notices
 from heartlock.online.monitor.readouts import UNKNOWN, readouts
 from heartlock.online.monitor.rows import balance_rows
 from heartlock.online.monitor.state import State
-from heartlock.online.reports import Status, Trace, TrialReport
+from heartlock.online.reports import BeatReport, Status, Trace, TrialReport
 from support.scripted_recorder import START, ScriptedRecorder, run_report, tag
 
 
@@ -168,6 +168,16 @@ def test_misses_count_as_wrong_and_five_in_a_row_raise_an_alarm():
     assert (shown["Dropped frames"], shown["Mistimed trials"]) == ("3", "4")
     assert "misses" not in said(state)
     assert "misses" in said(told(run_report(), *trials, trial(11)))
+
+
+def test_a_poor_ecg_is_announced_by_its_second_doubtful_beat_and_by_untagged_outcomes():
+    beats = [BeatReport(time=START - n, confirmed=True, doubtful=n < 2) for n in (2, 1, 0)]
+    assert list(said(told(run_report(), *beats[:2]))) == ["well"]
+    assert list(said(told(run_report(), *beats))) == ["doubt"]
+    untagged = [tag(n, "n/a") for n in range(3)]
+    assert list(said(told(run_report(), *untagged))) == ["untagged"]
+    assert list(said(told(run_report(), *untagged, tag(3, "systole")))) == ["well"]
+    assert list(said(told(run_report(amplifier=False), *untagged))) == ["well"]
 
 
 def test_a_task_with_no_score_and_no_conditions_shows_neither():
