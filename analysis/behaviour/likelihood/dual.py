@@ -18,7 +18,7 @@ from numba.core.typeconv.castgraph import Conversion
 from numba.extending import models, overload, register_model
 
 # numba's own annotation keeps the typing context among an intrinsic's arguments.
-intrinsic: Callable[..., Callable[[Any], Any]] = extending.intrinsic
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 DOUBLE = ir.DoubleType()
 PLAIN = (types.Float, types.Integer, types.Boolean)
@@ -60,7 +60,7 @@ for _plain in PLAIN:
     lower_cast(_plain, Dual)(_constant)
 
 
-@intrinsic()
+@intrinsic
 def value(typing: Any, x: Any) -> Any:
     """The value of a dual or plain number."""
 
@@ -72,7 +72,7 @@ def value(typing: Any, x: Any) -> Any:
     return types.float64(x), generate
 
 
-@intrinsic()
+@intrinsic
 def chain(typing: Any, result: Any, by_x: Any, x: Any, by_y: Any, y: Any) -> Any:
     """The chain rule: ``result`` as a dual number, given its partial derivatives by x and y."""
     dual = x if isinstance(x, Dual) else y
@@ -91,7 +91,7 @@ def chain(typing: Any, result: Any, by_x: Any, x: Any, by_y: Any, y: Any) -> Any
     return dual(types.float64, types.float64, x, types.float64, y), generate
 
 
-@intrinsic()
+@intrinsic
 def like(typing: Any, x: Any, example: Dual) -> Any:
     """A number, or each in a tuple, as a dual number of the example's width."""
     target = types.UniTuple(example, len(x)) if isinstance(x, types.BaseTuple) else example
@@ -123,7 +123,7 @@ def seeded(typing: Any, table: Any, count: Any, width: Any) -> Any:
     return target(table, count, width), generate
 
 
-@intrinsic()
+@intrinsic
 def slope(typing: Any, x: Dual, lane: Any) -> Any:
     """One of a dual number's derivatives."""
 
