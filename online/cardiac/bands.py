@@ -10,6 +10,7 @@ import numpy as np
 
 from heartlock.arrays import Floats
 from heartlock.online.cardiac.compiled import State, at, exact
+from heartlock.online.cardiac.lead import LARGEST
 
 RATE = 200
 """Steps a second. Times inside the detector are counted in steps."""
@@ -21,7 +22,6 @@ SLOPE, MIDDLE, HIGH = 0, 1, 2
 _MAINS = np.convolve([1, 1, 1, 1], [1, -2 * math.cos(2 * math.pi * 60 / RATE), 1])
 _SMOOTH = (np.convolve(_MAINS, [1, 2, 1]) / (4 * _MAINS.sum())).astype(np.float32)
 _TAPER = (np.hanning(15)[1:-1] / 7).astype(np.float32)
-_LARGEST = 1e12  # Beyond this a sample counts as missing, so that squares fit in single precision.
 
 BANDS = np.dtype(
     [
@@ -70,8 +70,8 @@ def resample(front: State, raw: Floats, first: int) -> None:
         if part > 0:
             total += part * (raw[at(start + width)] - raw[at(start)])
         rise = total - level
-        front.rise[at(index)] = rise if abs(rise) < _LARGEST else 0.0
-        front.missing[at(index)] = not abs(total) < _LARGEST
+        front.rise[at(index)] = rise if abs(rise) < LARGEST else 0.0
+        front.missing[at(index)] = not abs(total) < LARGEST
         level = total
         index += 1
     front.level, front.filled = level, index

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from heartlock.arrays import Floats
+from heartlock.online.cardiac.lead import LARGEST
 
 
 def cut_cycles(
@@ -16,7 +17,7 @@ def cut_cycles(
         thinned = ecg[: len(ecg) // factor * factor].reshape(-1, factor).mean(axis=1)
     if not len(thinned):
         return np.full((len(beats), len(times)), np.nan)
-    thinned[np.isinf(thinned)] = np.nan
+    thinned[np.abs(thinned) > LARGEST] = np.nan
     smooth = gaussian_filter1d(thinned, smoothing_s * sfreq / factor)
     positions = (beats[:, None] + times * sfreq - (factor - 1) / 2) / factor
     return np.asarray(np.interp(positions, np.arange(len(smooth)), smooth, np.nan, np.nan))

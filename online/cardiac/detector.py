@@ -56,7 +56,7 @@ class BeatDetector:
         -------
         list of Beat
             In the order they became known. Most beats come twice: early, as the R-peak passes,
-            with ``confirmed=False``, and about 190 ms later confirmed.
+            with ``confirmed=False``, and about 180 ms later confirmed.
         """
         samples, beats = one_lead(chunk), []
         for start in range(0, len(samples), self._second):

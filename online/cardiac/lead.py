@@ -7,6 +7,8 @@ from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
 
 LOWEST_SFREQ, HIGHEST_SFREQ = 100, 20_000
+LARGEST = 1e12
+"""Beyond this a sample counts as missing, so that squares fit in single precision."""
 
 
 def checked_sfreq(sfreq: float) -> float:

@@ -59,7 +59,7 @@ def measure_noise(looks: State, shapes: State, front: State, centre: int) -> flo
         inverse, count = 0.0, TINY
         for block in range(BLOCKS):
             # One block follows the candidate, and the rest go back from it.
-            start = centre + 16 if block == 0 else centre - BLOCK * (block + 1) - 4
+            start = centre + 14 if block == 0 else centre - BLOCK * (block + 1) - 4
             total = np.float32(0)
             for i in range(BLOCK):
                 total += abs(front.bands[band, at(start + i)])
@@ -104,7 +104,7 @@ def describe(looks: State, shapes: State, front: State, centre: int, noise: floa
 
 @quick
 def _describe_wave(looks: State, front: State, centre: int) -> None:
-    """Features 0 to 54: the slope for 160 ms either side, and the activity around it."""
+    """Features 0 to 54: the slope from 175 ms before to 150 ms after, and the activity around it."""
     out, own, slope = looks.features, looks.own, front.bands[SLOPE]
     bend = np.float32(0)
     for i in range(16):
@@ -112,7 +112,7 @@ def _describe_wave(looks: State, front: State, centre: int) -> None:
         bend += value * abs(value)
     scale = np.float32((0.25 if bend > 0 else -0.25) / own[SLOPE])
     for i in range(33):
-        pair = slope[at(centre - 33 + 2 * i)] + slope[at(centre - 32 + 2 * i)]
+        pair = slope[at(centre - 35 + 2 * i)] + slope[at(centre - 34 + 2 * i)]
         out[i] = min(np.float32(2), max(np.float32(-2), scale * pair))
     for block in range(8):
         out[33 + block] = _versus(looks.blocks[SLOPE, block], 0.5 * own[SLOPE])
@@ -159,9 +159,9 @@ def _describe_height(looks: State, front: State, centre: int) -> None:
             second = max(second, min(first, other))
             first = max(first, other)
     for i in range(15):
-        ahead = max(ahead, 2 * front.strength[at(centre + 14 + i)])
+        ahead = max(ahead, 2 * front.strength[at(centre + 12 + i)])
     for i in range(8):
-        steep = max(steep, 2 * abs(front.bands[SLOPE, at(centre + 25 + i)]))
+        steep = max(steep, 2 * abs(front.bands[SLOPE, at(centre + 23 + i)]))
     beat, rest = looks.beat_height, looks.other_height
     for i, reference in enumerate((near, cycle, second, third, ahead, steep, beat, 2 * rest)):
         out[89 + i] = _versus(height, reference)
@@ -175,20 +175,27 @@ def _describe_height(looks: State, front: State, centre: int) -> None:
 @quick
 def log_odds(looks: State, weights: Singles) -> float:
     """Run the network. Each unit's weights are followed by its bias."""
-    for unit in range(FIRST):
-        start = unit * (FEATURES + 1)
-        total = np.float32(0)
-        for i in range(FEATURES):
-            total += weights[at(start + i)] * looks.features[i]
-        looks.first[unit] = max(total + weights[at(start + FEATURES)], np.float32(0))
-    for unit in range(SECOND):
-        start = FIRST * (FEATURES + 1) + unit * (FIRST + 1)
-        total = np.float32(0)
-        for i in range(FIRST):
-            total += weights[at(start + i)] * looks.first[i]
-        looks.second[unit] = max(total + weights[at(start + FIRST)], np.float32(0))
-    start = FIRST * (FEATURES + 1) + SECOND * (FIRST + 1)
-    total = weights[start + SECOND]
+    second = FIRST * (FEATURES + 1)
+    last = second + SECOND * (FIRST + 1)
+    _layer(weights, 0, looks.features, looks.first)
+    _layer(weights, second, looks.first, looks.second)
+    total = weights[last + SECOND]
     for i in range(SECOND):
-        total += weights[at(start + i)] * looks.second[i]
+        total += weights[last + i] * looks.second[i]
     return float(total)
+
+
+@quick
+def _layer(weights: Singles, start: int, inputs: Singles, out: Singles) -> None:
+    # Four units at a time keep the processor's multipliers busy.
+    row = len(inputs) + 1
+    for unit in range(0, len(out), 4):
+        one = two = three = four = np.float32(0)
+        here = start + unit * row
+        for i in range(len(inputs)):
+            one += weights[at(here + i)] * inputs[i]
+            two += weights[at(here + row + i)] * inputs[i]
+            three += weights[at(here + 2 * row + i)] * inputs[i]
+            four += weights[at(here + 3 * row + i)] * inputs[i]
+        for step, total in enumerate((one, two, three, four)):
+            out[unit + step] = max(total + weights[at(here + (step + 1) * row - 1)], np.float32(0))

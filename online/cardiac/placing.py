@@ -10,7 +10,7 @@ from heartlock.online.cardiac.compiled import State, at, exact, quick
 
 SPAN, HALF = 40, 20
 """The steps that hold a QRS, and their centre."""
-EARLIEST = 12
+EARLIEST = 14
 """An R-peak lies no more steps than this before its candidate."""
 STICKINESS = 1.3
 """How much larger another deflection must grow before the R-peak moves to it."""

@@ -1,6 +1,6 @@
 """The detector's loop, which live and offline detection share.
 
-Each peak of the envelope is a candidate. 180 ms later it is matched with this person's templates,
+Each peak of the envelope is a candidate. 170 ms later it is matched with this person's templates,
 judged on its looks and on the rhythm, and placed on the raw signal.
 """
 
@@ -18,7 +18,7 @@ from heartlock.online.cardiac.rhythm import RECENT, REFRACTORY
 
 Records = NDArray[np.void]
 
-WAIT = 36
+WAIT = 34
 """Steps from a candidate to its judgement."""
 APART = 12
 """A candidate is the tallest point of the envelope within this many steps."""
@@ -26,6 +26,8 @@ RIVALS = 56
 """Of two beats fewer steps apart than this, only the likelier is learned from."""
 SAME_KIND = 0.75
 """The likeness at which a clean beat belongs to a template."""
+HOPELESS = -7
+"""The log odds below which no time is spent on finding a candidate's own peak."""
 FLAT_STEPS = 30
 """So many equal samples are a fault, unless this ECG is that still in every cycle."""
 
@@ -201,7 +203,8 @@ def _judge(
     else:
         kind, lag = -1, 0
         peak, sign = known.peak[usual] + known.lag[usual], float(known.sign[usual])
-        peak, sign = placing.main_deflection(front.bands[SLOPE, centre - HALF :], sign, peak)
+        if evidence > HOPELESS:
+            peak, sign = placing.main_deflection(front.bands[SLOPE, centre - HALF :], sign, peak)
     index = centre + max(-EARLIEST, min(peak - HALF, 15))
     time = front.origin + index
 

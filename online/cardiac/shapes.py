@@ -14,7 +14,7 @@ from heartlock.online.cardiac.placing import HALF, SPAN, main_deflection
 KINDS = 4
 HERALD = KINDS
 """One more template is of what comes just before a beat, so that a sharp P wave is known as one."""
-LAGS, REACH = 16, 8
+LAGS, REACH = 16, 10
 """How many alignments are tried, and how many of those lie before the candidate."""
 PADDED = 128
 """A template interleaves its three bands, so that matching is one dot product of this length."""
