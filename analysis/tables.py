@@ -21,3 +21,9 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def with_index(table: pd.DataFrame) -> pd.DataFrame:
     """A named index becomes columns; a bare row count is dropped."""
     return table.reset_index(drop=not any(table.index.names))
+
+
+def numbers(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as floats; NaN where it is missing or is no number."""
+    values = table[column] if column in table else pd.Series(float("nan"), table.index)
+    return pd.to_numeric(values, errors="coerce").astype(float)

@@ -50,7 +50,7 @@ def write_page(
     links
         Relative addresses of other pages, by their label.
     compact
-        Two columns and no contents, for a summary that fits one page.
+        Columns and no contents, for a summary that fits one page.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     prefix = path.stem.removesuffix("report").rstrip("_")
@@ -73,7 +73,7 @@ def write_page(
             ],
             "tables": [
                 _table(table, path.parent, file_for("tables", key, ".tsv"))
-                | {"caption": section.captions.get(key, "")}
+                | {"caption": "" if key in section.figures else section.captions.get(key, "")}
                 for key, table in section.tables.items()
             ],
         }

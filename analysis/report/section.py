@@ -21,3 +21,5 @@ class Section:
     """By the key of a figure or table."""
     headline: str | None = None
     """One sentence for the top of the page."""
+    links: dict[str, str] = field(default_factory=dict)
+    """Relative addresses of other pages, by their label."""

@@ -1,0 +1,90 @@
+"""A dataset as groups of participants, and where each one's results go."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from heartlock.analysis import choices
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.reading import Run
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One participant's runs of one task in one session."""
+
+    runs: tuple[Run, ...]
+
+    @property
+    def participant(self) -> str:
+        return self.runs[0].participant
+
+    @property
+    def task(self) -> str:
+        return self.runs[0].task
+
+    @property
+    def cohort(self) -> str:
+        """Such as ``task-coins``. Sessions are apart, so that nobody counts twice in a test."""
+        session = self.runs[0].session
+        return f"ses-{session}_task-{self.task}" if session else f"task-{self.task}"
+
+    @property
+    def stem(self) -> str:
+        return f"sub-{self.participant}_{self.cohort}"
+
+    @property
+    def title(self) -> str:
+        session = self.runs[0].session
+        return f"{self.task}, session {session}" if session else self.task
+
+    @property
+    def has_eeg(self) -> bool:
+        return any(run.has_eeg for run in self.runs)
+
+    @property
+    def decisions(self) -> Path:
+        """The folder of people's choices and corrections."""
+        return self.runs[0].root / choices.FOLDER
+
+    @property
+    def choices_file(self) -> Path:
+        return self.decisions / f"{self.stem}{choices.SUFFIX}"
+
+    def folder(self, out: Path) -> Path:
+        """The participant's folder among the derivatives in ``out``."""
+        return out / self.runs[0].path.parent.parent.relative_to(self.runs[0].root)
+
+    def seed(self, study_seed: int) -> int:
+        """The same whoever else is analysed, and in whatever order."""
+        return int(np.random.SeedSequence([study_seed, *self.stem.encode()]).generate_state(1)[0])
+
+
+def derivatives(root: Path) -> Path:
+    """Where results go by default."""
+    return root / "derivatives" / "heartlock"
+
+
+def as_visits(runs: Sequence[Run], task: str | None = None) -> list[Visit]:
+    """Sorted runs as participants' sessions, of one task if it is named."""
+    tasks = sorted({run.task for run in runs})
+    if task is not None and task not in tasks:
+        raise HeartlockError(f"No task is named {task!r}. The dataset has {', '.join(tasks)}.")
+    grouped = groupby(runs, lambda run: (run.participant, run.session, run.task))
+    return [Visit(tuple(own)) for (_, _, name), own in grouped if task in (None, name)]
+
+
+def find_visit(visits: Sequence[Visit], participant: str, session: str | None = None) -> Visit:
+    """The one visit that is meant."""
+    label = participant.removeprefix("sub-")
+    own = [v for v in visits if v.participant == label and session in (None, v.runs[0].session)]
+    if len(own) > 1:
+        names = ", ".join(visit.cohort for visit in own)
+        raise HeartlockError(f"Participant {label} has {names}. Name the task and session.")
+    if not own:
+        names = ", ".join(visit.stem for visit in visits)
+        raise HeartlockError(f"Nothing was recorded for {participant!r}. There are {names}.")
+    return own[0]

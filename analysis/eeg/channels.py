@@ -1,0 +1,75 @@
+"""Finding bad channels, and filling them in from the good ones."""
+
+import mne
+import numpy as np
+
+from heartlock.analysis.eeg.layout import eeg_info
+from heartlock.arrays import Bools, Floats, Singles
+
+FEWEST_TO_COMPARE = 6
+_NEIGHBOURS = 5
+_FLAT_UV = 0.1
+_QUIET_UV = 3.0
+_OUTLIER_Z = 4
+# A fault counts if it holds for this share of the recording. Briefer ones only cost epochs.
+_PERCENT_OF_TIME = 20
+
+
+def find_bad_channels(windows: Singles, noisy_ratio: float) -> dict[int, str]:
+    """The reason for each bad row of ``windows``, which is channels by windows by samples.
+
+    Brain activity and blinks reach several electrodes, while a poor contact's noise is its own.
+    So each channel is predicted from those most like it, and judged by what is left.
+    """
+    size = windows.std(axis=2)
+    flat = np.percentile(size, _PERCENT_OF_TIME, axis=1) < _FLAT_UV
+    bad = dict.fromkeys(np.flatnonzero(flat).tolist(), "flat")
+    live = np.flatnonzero(~flat)
+    if len(live) < FEWEST_TO_COMPARE:
+        return bad
+    own = np.log(np.maximum(_own_noise(windows[live]), 1e-6))
+    usual = np.median(own)
+    spread = 1.4826 * np.median(np.abs(own - usual))
+    # On a sparse cap some sound channels have no near neighbour, so the limit gives a little.
+    excess = np.clip(_OUTLIER_Z * spread, np.log(noisy_ratio), np.log(2 * noisy_ratio))
+    limit = max(usual + excess, np.log(_QUIET_UV))
+    return bad | dict.fromkeys(live[own > limit].tolist(), "noisy")
+
+
+def interpolation(positions: Floats, good: Bools) -> Floats:
+    """The spherical-spline matrix from the good channels to all channels."""
+    identity = np.eye(len(good))[:, good]
+    if good.all():
+        return identity
+    info = eeg_info([str(index) for index in range(len(good))], positions, 1.0)
+    info["bads"] = [str(index) for index in np.flatnonzero(~good)]
+    # Standard positions lie around the origin; measured ones around a centre above the ears.
+    centred = np.ptp(np.linalg.norm(positions, axis=1)) < 1e-3
+    raw = mne.io.RawArray(identity, info, verbose="error")
+    raw.interpolate_bads(origin=(0, 0, 0 if centred else 0.04), verbose="error")
+    return np.asarray(raw.get_data())
+
+
+def _own_noise(windows: Singles) -> Floats:
+    # Windows count equally, so that a few movements do not decide the weights.
+    loudness = np.maximum(np.median(windows.std(axis=2), axis=0), _FLAT_UV)
+    even = (windows / loudness[:, None]).reshape(len(windows), -1).astype(float)
+    covariance = even @ even.T
+    weights = np.eye(len(windows))
+    for channel, row in enumerate(weights):
+        # Forward selection: each time, the channel that explains most of what is still left.
+        left, chosen = covariance.copy(), []
+        for _ in range(_NEIGHBOURS):
+            gain = left[channel] ** 2 / (left.diagonal() + 1e-9 * covariance.diagonal())
+            gain[[channel, *chosen]] = -1
+            chosen.append(best := int(gain.argmax()))
+            left -= np.outer(left[best], left[best]) / (
+                left[best, best] + 1e-9 * covariance[best, best]
+            )
+        among = covariance[np.ix_(chosen, chosen)]
+        row[chosen] = -np.linalg.lstsq(among, covariance[chosen, channel])[0]
+    residual = np.tensordot(weights.astype(np.float32), windows, 1)
+    # A channel alone on the forehead has its blinks to itself, and a median ignores them.
+    residual -= np.median(residual, axis=2, keepdims=True)
+    size = 1.4826 * np.median(np.abs(residual), axis=2)
+    return np.asarray(np.percentile(size, 100 - _PERCENT_OF_TIME, axis=1))

@@ -1,0 +1,147 @@
+"""One participant's evoked responses and single-trial regressions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from heartlock.analysis import tables
+from heartlock.analysis.eeg.cleaned import Cleaned
+from heartlock.analysis.eeg.epochs import LOCKS, Lock, event_table, make_epochs
+from heartlock.analysis.eeg.filtering import MICROVOLTS
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.arrays import Bools, Floats, Singles
+
+FEWEST_IN_CONDITION = 5
+FEWEST_FOR_REGRESSION = 20
+_BATCH = 256
+VISIBILITIES = ("unmasked", "masked")
+PREDICTORS = {"signed PE": "reward_pe", "absolute PE": "absolute_pe", "switch": "switch_next"}
+
+
+@dataclass(frozen=True)
+class Wave:
+    """An average or a regression weight, at every channel and time."""
+
+    times: Floats
+    microvolts: Singles
+    count: int
+    """The epochs that it came from."""
+
+
+@dataclass(frozen=True)
+class Responses:
+    """All that the group's evoked analyses need of one participant."""
+
+    participant: str
+    channels: tuple[str, ...]
+    positions: Floats | None
+    reference: str
+    waves: dict[str, Wave]
+    """By lock (``outcome``), condition (``masked reward``) or predictor (``masked signed PE``)."""
+    inflation: dict[str, float]
+    """The variance inflation factor of each predictor."""
+    epochs: dict[str, tuple[int, int]]
+    """By lock, how many were kept, and out of how many."""
+    accuracy: float
+    """The share of correct trials, with misses as wrong."""
+
+
+def evoked_responses(
+    cleaned: Cleaned, settings: EegSettings, reference: str, accuracy: float
+) -> Responses:
+    """Average each condition that the task has, and regress the coin task's trials on its model."""
+    eeg = cleaned.raw.info["chs"][: cleaned.raw.get_channel_types().count("eeg")]
+    positions = np.array([channel["loc"][:3] for channel in eeg])
+    waves: dict[str, Wave] = {}
+    inflation: dict[str, float] = {}
+    counts: dict[str, tuple[int, int]] = {}
+    for lock in LOCKS:
+        total = len(event_table(cleaned, lock, settings))
+        if not total:
+            continue
+        window = settings.window(lock, cleaned.task)
+        start = min(window.baseline_s[0], max(window.span_s[0], -0.2))
+        end = max(min(window.span_s[1], settings.erp_end_s), window.baseline_s[1])
+        epochs = make_epochs(cleaned, lock, settings, (start, end))
+        data = np.empty((total, len(eeg), len(epochs.times)), np.float32)
+        kept: list[int] = []
+        # A few at a time, since MNE holds epochs in 64 bits and copies them.
+        for first in range(0, len(epochs.events), _BATCH):
+            batch = epochs[first : first + _BATCH]
+            volts = batch.get_data("eeg", verbose="error")
+            data[len(kept) : len(kept) + len(volts)] = volts * MICROVOLTS
+            kept += batch.selection.tolist()
+        counts[lock] = (len(kept), total)
+        if not kept:
+            continue
+        table = epochs.metadata.loc[kept].reset_index(drop=True)
+        for name, weights in _weights(table, lock, cleaned.task, inflation):
+            microvolts = np.tensordot(weights.astype(np.float32), data[: len(kept)], 1)
+            waves[name] = Wave(epochs.times, microvolts, int(np.count_nonzero(weights)))
+    return Responses(
+        participant=cleaned.participant,
+        channels=tuple(channel["ch_name"] for channel in eeg),
+        positions=positions if np.isfinite(positions).all() else None,
+        reference=reference,
+        waves=waves,
+        inflation=inflation,
+        epochs=counts,
+        accuracy=accuracy,
+    )
+
+
+def _weights(
+    table: pd.DataFrame, lock: Lock, task: str, inflation: dict[str, float]
+) -> Iterator[tuple[str, Floats]]:
+    """Each wave is a weighted sum of epochs. Adds the regressions' VIFs to ``inflation``."""
+
+    def numbers(name: str) -> Floats:
+        return np.asarray(tables.numbers(table, name))
+
+    yield lock, np.full(len(table), 1 / len(table))
+    conditions: dict[str, list[Bools]] = {}
+    if lock == "cue" and "cue_category" in table:
+        conditions = {
+            name: [(table["cue_category"] == name).to_numpy(bool)] for name in ("face", "house")
+        }
+    elif lock == "outcome" and task == "coins":
+        masked = numbers("masked")
+        # A masked coin that stayed too long may have been seen.
+        shown = {"unmasked": masked == 0, "masked": (masked == 1) & (numbers("timing_ok") != 0)}
+        predictors = np.column_stack([numbers(column) for column in PREDICTORS.values()])
+        for visibility, rows in shown.items():
+            conditions[f"{visibility} reward"] = [rows & (numbers("reward") == 1)]
+            conditions[f"{visibility} no reward"] = [rows & (numbers("reward") == 0)]
+            for name, (weights, vif) in zip(
+                PREDICTORS, _regression(predictors, rows), strict=False
+            ):
+                inflation[f"{visibility} {name}"] = vif
+                yield f"{visibility} {name}", weights
+    elif lock == "outcome":
+        correct, wrong = numbers("correct") == 1, numbers("correct") == 0
+        conditions = {"correct": [correct], "wrong": [wrong]}
+        surprise = numbers("absolute_pe")
+        if all((rows & np.isfinite(surprise)).any() for rows in (correct, wrong)):
+            # Wrong outcomes are the more surprising, so each half holds both kinds equally.
+            medians = [(rows, np.nanmedian(surprise[rows])) for rows in (correct, wrong)]
+            conditions["high surprise"] = [rows & (surprise > cut) for rows, cut in medians]
+            conditions["low surprise"] = [rows & (surprise <= cut) for rows, cut in medians]
+    for name, cells in conditions.items():
+        if min(cell.sum() for cell in cells) >= FEWEST_IN_CONDITION:
+            yield name, np.mean([cell / cell.sum() for cell in cells], axis=0)
+
+
+def _regression(predictors: Floats, rows: Bools) -> list[tuple[Floats, float]]:
+    """For each predictor, the weights on epochs that give its least-squares slope, and its VIF."""
+    rows = rows & np.isfinite(predictors).all(axis=1)
+    if rows.sum() < FEWEST_FOR_REGRESSION:
+        return []
+    centred = predictors[rows] - predictors[rows].mean(axis=0)
+    if np.linalg.svd(centred, compute_uv=False)[-1] < 1e-3 * np.sqrt(rows.sum()):
+        return []
+    weights = np.zeros((predictors.shape[1], len(predictors)))
+    weights[:, rows] = np.linalg.pinv(centred)
+    inflation = np.linalg.inv(np.corrcoef(centred.T)).diagonal()
+    return list(zip(weights, inflation.tolist(), strict=True))

@@ -1,0 +1,85 @@
+"""Which of a recording's channels are on the scalp, the ears and the eyes, and where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import mne
+import numpy as np
+
+from heartlock.arrays import Floats
+
+_OLD_NAMES = {"t3": "T7", "t4": "T8", "t5": "P7", "t6": "P8"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Channels by their names in the recording."""
+
+    scalp: tuple[str, ...]
+    ears: tuple[str, ...]
+    eog: tuple[str, ...]
+    unplaced: tuple[str, ...]
+    """Typed as EEG, but with no position on a cap whose other channels have one; left out."""
+    positions: Floats | None
+    """Of the scalp channels, in metres in MNE's head frame."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.scalp + self.ears + self.eog
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The scalp channels' names in the results: 10-05 names, if that keeps them distinct."""
+        labels = tuple(map(standard_name, self.scalp))
+        return labels if len(set(labels)) == len(labels) else self.scalp
+
+
+def standard_name(name: str) -> str:
+    """``EEG FP1`` is Fp1, and ``T3`` is T7. A name outside the 10-05 system stays as it is."""
+    key = name.lower().removeprefix("eeg").removesuffix("-ref").strip(" ._")
+    spellings = {known.lower(): known for known in _ten_five()}
+    return _OLD_NAMES.get(key) or spellings.get(key, name)
+
+
+def find_layout(info: mne.Info, earlobes: Sequence[str]) -> Layout:
+    """Sort a recording's channels. Its own positions are used if it has them."""
+    kinds = dict(zip(info.ch_names, info.get_channel_types(), strict=True))
+    # On a BioSemi cap, A1 and A2 begin a bank of scalp electrodes, and C3 is not over the hand.
+    banks = {"A3", "A4"} <= set(kinds)
+    wanted = {_ear_key(name) for name in earlobes} - ({"a1", "a2"} if banks else set())
+    ears = tuple(name for name in kinds if _ear_key(name) in wanted)
+    eeg = [name for name, kind in kinds.items() if kind == "eeg" and name not in ears]
+    own = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
+    placed = {name: own[name] for name in eeg if np.linalg.norm(own[name]) > 0}
+    if 2 * len(placed) <= len(eeg) and not banks:
+        placed = {name: _ten_five()[s] for name in eeg if (s := standard_name(name)) in _ten_five()}
+    has_montage = 2 * len(placed) > len(eeg)
+    return Layout(
+        scalp=tuple(placed if has_montage else eeg),
+        ears=ears,
+        eog=tuple(name for name, kind in kinds.items() if kind == "eog" and name not in ears),
+        unplaced=tuple(name for name in eeg if has_montage and name not in placed),
+        positions=np.array(list(placed.values())) if has_montage else None,
+    )
+
+
+def eeg_info(
+    names: Sequence[str], positions: Floats | None, sfreq: float, ecg: bool = False
+) -> mne.Info:
+    """An Info for EEG channels, and for a last channel ``ECG`` if asked."""
+    info = mne.create_info([*names, *["ECG"] * ecg], sfreq, ["eeg"] * len(names) + ["ecg"] * ecg)
+    if positions is not None:
+        places = dict(zip(names, positions, strict=True))
+        info.set_montage(mne.channels.make_dig_montage(places, coord_frame="head"), verbose="error")
+    return info
+
+
+def _ear_key(name: str) -> str:
+    return name.lower().removeprefix("eeg").strip()
+
+
+@cache
+def _ten_five() -> dict[str, Floats]:
+    positions = mne.channels.make_standard_montage("spherical_1005").get_positions()["ch_pos"]
+    return dict(positions)

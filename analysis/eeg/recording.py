@@ -1,0 +1,127 @@
+"""A participant's runs, filtered and joined on one time axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import mne
+import numpy as np
+
+from heartlock.analysis.eeg.filtering import read_filtered, thinning
+from heartlock.analysis.eeg.layout import Layout, find_layout
+from heartlock.analysis.eeg.settings import CleaningSettings
+from heartlock.arrays import Bools, Floats, Singles
+from heartlock.errors import HeartlockError
+
+GAP, JOIN = "BAD_ACQ_SKIP", "BAD_boundary"
+MOST_VALUES = 2**30
+
+
+@dataclass(frozen=True)
+class Source:
+    """One run as it was recorded."""
+
+    name: str
+    raw: mne.io.BaseRaw
+    ecg: Floats | None
+    """Volts on the samples of ``raw``; NaN where there is none."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Filtered microvolts. Cleaning changes ``data`` in place and adds to ``bad``."""
+
+    data: Singles
+    """A row for each of ``layout.names``."""
+    ecg: Singles | None
+    sfreq: float
+    layout: Layout
+    starts_s: dict[str, float]
+    """Where each run begins, by its name. A run that was left out is not here."""
+    bad: dict[str, Bools]
+    """The samples not to be used, by the annotation that says why."""
+    marked: frozenset[str]
+    """Channels that the dataset calls bad."""
+    notes: tuple[str, ...]
+
+    def usable(self) -> Bools:
+        return np.asarray(~np.any(list(self.bad.values()), axis=0))
+
+
+def join_runs(sources: Sequence[Source], settings: CleaningSettings) -> Recording:
+    """Join the runs that have the channels and the rate of the longest."""
+    longest = max(sources, key=lambda source: source.raw.duration).raw
+    layout = find_layout(longest.info, settings.earlobes)
+    if not layout.scalp:
+        raise HeartlockError("No channel has the type EEG. See the type column of channels.tsv.")
+    sfreq = _rate(longest, settings)
+    notes, kept = [], []
+    for source in sources:
+        if set(layout.names) <= set(source.raw.ch_names) and _rate(source.raw, settings) == sfreq:
+            kept.append(source)
+        else:
+            notes.append(f"The EEG of {source.name} is left out: its channels or its rate differ.")
+    if layout.unplaced:
+        notes.append(f"Left out for having no known position: {', '.join(layout.unplaced)}.")
+
+    factors = [thinning(source.raw.info["sfreq"], settings) for source in kept]
+    edges = np.cumsum([0, *(-(-s.raw.n_times // f) for s, f in zip(kept, factors, strict=True))])
+    length = int(edges[-1])
+    if length * len(layout.names) > MOST_VALUES:
+        raise HeartlockError(
+            f"{len(layout.names)} channels for {length / sfreq / 3600:.1f} hours at {sfreq:g} Hz "
+            "are too much to clean at once. Lower eeg.cleaning.sfreq, or split it into sessions."
+        )
+    data = np.zeros((len(layout.names), length), np.float32)
+    ecg = np.zeros((1, length), np.float32) if any(s.ecg is not None for s in kept) else None
+    bad = {GAP: np.zeros(length, bool), JOIN: np.zeros(length, bool)}
+    for source, factor, start, stop in zip(kept, factors, edges, edges[1:], strict=False):
+        masks = _annotated(source.raw)
+        for reason, mask in masks.items():
+            thinned = np.logical_or.reduceat(mask, np.arange(0, len(mask), factor))
+            bad.setdefault(reason, np.zeros(length, bool))[start:stop] = thinned
+        if start:
+            bad[JOIN][start - 1 : start + 1] = True
+        _read(source, layout, ~masks[GAP], settings, data[:, start:stop])
+        if ecg is not None and source.ecg is not None:
+            _read_ecg(source.ecg, source.raw.info["sfreq"], settings, ecg[:, start:stop])
+    return Recording(
+        data=data,
+        ecg=None if ecg is None else ecg[0],
+        sfreq=sfreq,
+        layout=layout,
+        starts_s={s.name: float(start / sfreq) for s, start in zip(kept, edges, strict=False)},
+        bad=bad,
+        marked=frozenset(name for source in kept for name in source.raw.info["bads"]),
+        notes=tuple(notes),
+    )
+
+
+def _rate(raw: mne.io.BaseRaw, settings: CleaningSettings) -> float:
+    return float(raw.info["sfreq"] / thinning(raw.info["sfreq"], settings))
+
+
+def _annotated(raw: mne.io.BaseRaw) -> dict[str, Bools]:
+    masks = {GAP: np.zeros(raw.n_times, bool)}
+    notes = raw.annotations
+    for onset, duration, reason in zip(notes.onset, notes.duration, notes.description, strict=True):
+        if reason.upper().startswith("BAD"):
+            name = GAP if reason.upper() == GAP else str(reason)
+            start = max(round((onset - raw.first_time) * raw.info["sfreq"]), 0)
+            stop = start + max(round(duration * raw.info["sfreq"]), 1)
+            masks.setdefault(name, np.zeros(raw.n_times, bool))[start:stop] = True
+    return masks
+
+
+def _read(
+    source: Source, layout: Layout, recorded: Bools, settings: CleaningSettings, out: Singles
+) -> None:
+    picks = [source.raw.ch_names.index(name) for name in layout.names]
+
+    def read(start: int, stop: int) -> Floats:
+        return np.asarray(source.raw.get_data(picks, start, stop, verbose="error"))
+
+    read_filtered(read, recorded, source.raw.info["sfreq"], settings, out)
+
+
+def _read_ecg(ecg: Floats, sfreq: float, settings: CleaningSettings, out: Singles) -> None:
+    read_filtered(lambda start, stop: ecg[None, start:stop], np.isfinite(ecg), sfreq, settings, out)

@@ -1,0 +1,238 @@
+"""From a BIDS dataset to its derivatives: every step, for every participant and each group."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pandas as pd
+
+from heartlock.analysis import choices
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.cache import Cache, Job, library_versions
+from heartlock.analysis.cohorts import Visit
+from heartlock.analysis.eeg.cleaned import Cleaned
+from heartlock.analysis.member import Member, page_files
+from heartlock.analysis.parallel import Workers
+from heartlock.analysis.plan import Plan
+from heartlock.analysis.report.page import write_page
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.report.session import departures_of
+from heartlock.analysis.steps import group
+from heartlock.analysis.steps.group_page import write_group_page
+from heartlock.analysis.steps.learning import MODELLED_TASKS, fit_models, regressors
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.files import write_json
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Where the results are, and what went wrong."""
+
+    folder: Path
+    reports: dict[str, Path]
+    """The groups' pages, by names such as ``task-coins``."""
+    participant_reports: dict[str, Path]
+    """By names such as ``sub-01_task-coins``."""
+    exclusions: pd.DataFrame
+    """``group``, ``participant``, ``left_out_of`` and ``reason``."""
+    problems: tuple[str, ...]
+    """Each step that failed, and each choice that could not be honoured."""
+    steps_run: tuple[str, ...]
+    """Empty if everything was up to date."""
+
+    @property
+    def report(self) -> Path:
+        """The page to open first: the group's, or with several groups the list of them."""
+        pages = list(self.reports.values())
+        return pages[0] if len(pages) == 1 else self.folder / "index.html"
+
+
+class _Cohort:
+    """All the participants of one task and session."""
+
+    def __init__(
+        self, visits: Sequence[Visit], plan: Plan, cache: Cache, workers: Workers, out: Path
+    ) -> None:
+        self.name, self.task, self._title = visits[0].cohort, visits[0].task, visits[0].title
+        self._plan, self._cache, self._workers, self._out = plan, cache, workers, out
+        self.members = [Member(visit, plan, cache, out, workers.failures) for visit in visits]
+        self.page = out / f"{self.name}_report.html"
+        self._fit: Job[Fit | None] | None = None
+        self._parts: list[str] = []
+
+    def prepare(self, wanted: Sequence[Member]) -> None:
+        """Clean the ``wanted`` participants, and fit the learning models to everyone."""
+        batches = [
+            m.behaviour_jobs() + (m.signal_jobs() if m in wanted else []) for m in self.members
+        ]
+        self._workers.run(f"{self._title}: beats and cleaning", batches)
+        if self.task not in MODELLED_TASKS:
+            return
+        plan = self._plan
+        fit = self._job(
+            "models",
+            fit_models,
+            [m.trials for m in self.members if m.in_group and m.done(m.trials)],
+            *(self.task, plan.behaviour, plan.seed, plan.study_folder, self._out / "recovery"),
+            watch=[plan.study_folder / file for file in plan.behaviour.own_models],
+        )
+        self._workers.run(f"{self._title}: learning models", [[fit]])
+        if fit.is_done:
+            self._fit, fitted = fit, fit.result()
+            for member in wanted:
+                member.use(regressors(fitted, member.visit.participant))
+
+    def finish(self) -> None:
+        """The EEG analyses, and all the pages."""
+        plan, members, run = self._plan, self.members, self._workers.run
+        run(f"{self._title}: EEG analyses", [member.eeg_jobs() for member in members])
+        included = [member for member in members if member.in_group]
+        with_eeg = [member for member in included if member.in_eeg_group]
+        hearts = [m.heart for m in included if m.done(m.heart)]
+        evidence = [m.heartbeat for m in with_eeg if m.done(m.heartbeat)]
+        parts = [
+            self._job("behaviour", group.behaviour, self._fit),
+            self._job("phases", group.phases, hearts, plan.cardiac),
+            self._job("evoked", group.evoked, [m.responses for m in with_eeg], self.task, plan.eeg),
+            self._job("heartbeat", group.heartbeat, evidence, self.task, plan.heartbeat, plan.seed),
+        ]
+        pages = [member.page_jobs(self.page) for member in members]
+        run(f"{self._title}: tests and figures", [*([part] for part in reversed(parts)), *pages])
+        self._parts += [job.name for jobs in pages for job in jobs]
+        page = self._job(
+            "report",
+            write_group_page,
+            [member.events for member in included],
+            pd.DataFrame([member.row() for member in members]),
+            self.exclusions(),
+            self._fit,
+            [part for part in parts if part.is_done],
+            *(plan.eeg, plan.cardiac, plan.seed),
+            {m.visit.participant: departures_of(m.events.result(), plan) for m in included},
+            self.warnings(),
+            *(self.task, f"Group report: {self._title}"),
+            {
+                f"Participant {m.visit.participant}": m.page.relative_to(self._out).as_posix()
+                for m in members
+                if m.page.exists()
+            },
+            self.page,
+            outputs=page_files(self.page),
+        )
+        run(f"{self._title}: group report", [[page]])
+
+    def exclusions(self) -> pd.DataFrame:
+        rows = [(m.visit.participant, *found) for m in self.members for found in m.exclusions()]
+        return pd.DataFrame(rows, columns=["participant", "left_out_of", "reason"])
+
+    def warnings(self) -> list[str]:
+        """What is wrong, besides the participants who are left out."""
+        failures = self._workers.failures
+        return [
+            *(
+                f"The step {name} failed. {failures[name]}"
+                for name in self._parts
+                if name in failures
+            ),
+            *(f"{m.visit.stem}: {text}" for m in self.members for text in m.warnings()),
+        ]
+
+    def _job(self, name: str, step: Any, *arguments: Any, **options: Any) -> Job[Any]:
+        self._parts.append(f"{self.name}_{name}")
+        return self._cache.job(self._parts[-1], step, *arguments, **options)
+
+
+def analyse(visits: Sequence[Visit], plan: Plan, out: Path) -> Analysis:
+    """Bring the derivatives in ``out`` up to date. A participant who fails stops nobody else."""
+    problems: list[str] = []
+    with _working(plan, out) as (cache, workers):
+        names = dict.fromkeys(visit.cohort for visit in visits)
+        cohorts = [
+            _Cohort([v for v in visits if v.cohort == name], plan, cache, workers, out)
+            for name in names
+        ]
+        for cohort in cohorts:
+            cohort.prepare(cohort.members)
+            cohort.finish()
+            problems += cohort.warnings()
+            for member in cohort.members:
+                causes = dict.fromkeys(
+                    why for _, why in member.faults() if not member.choices.exclude
+                )
+                problems += [f"{member.visit.stem}: {why}" for why in causes]
+        _describe(out, plan)
+    members = [member for cohort in cohorts for member in cohort.members]
+    exclusions = pd.concat({c.name: c.exclusions() for c in cohorts}, names=["group"])
+    if not any(member.in_group for member in members) or not any(c.page.exists() for c in cohorts):
+        reasons = problems or ["Every participant is excluded by a choices file."]
+        raise HeartlockError("\n  ".join(["Nobody could be analysed.", *reasons]))
+    return Analysis(
+        folder=out,
+        reports={cohort.name: cohort.page for cohort in cohorts if cohort.page.exists()},
+        participant_reports={m.visit.stem: m.page for m in members if m.page.exists()},
+        exclusions=exclusions.reset_index("group").reset_index(drop=True),
+        problems=tuple(problems),
+        steps_run=tuple(workers.ran),
+    )
+
+
+def read_cleaned(visit: Visit, visits: Sequence[Visit], plan: Plan, out: Path) -> Cleaned:
+    """One of ``visits``, cleaned. Only the steps that it needs, and that are stale, are run."""
+    with _working(plan, out) as (cache, workers):
+        cohort = _Cohort([v for v in visits if v.cohort == visit.cohort], plan, cache, workers, out)
+        (member,) = (member for member in cohort.members if member.visit == visit)
+        cohort.prepare([member])
+        for text in cohort.warnings():
+            warnings.warn(text, stacklevel=3)
+        return member.cleaned()
+
+
+def check_choices(visits: Sequence[Visit]) -> None:
+    """Refuse a choices file that belongs to nobody, as it would be ignored in silence."""
+    known = {visit.choices_file.name for visit in visits}
+    for file in sorted(visits[0].decisions.glob("*")):
+        if choices.LOOKS_LIKE_ONE.search(file.name) and file.name not in known:
+            raise HeartlockError(
+                f"{file} matches no recording. Its name must be like "
+                f"{visits[0].choices_file.name}, in the same letter case."
+            )
+
+
+@contextmanager
+def _working(plan: Plan, out: Path) -> Iterator[tuple[Cache, Workers]]:
+    with ExitStack() as stack:
+        try:
+            (out / ".cache").mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(out / ".cache" / "lock", timeout=0))
+        except filelock.Timeout:
+            raise HeartlockError(f"Another analysis is writing to {out}. Wait for it.") from None
+        except OSError as error:
+            raise HeartlockError(
+                f"{out} cannot be written ({error.strerror}). Use --out."
+            ) from None
+        yield Cache(out / ".cache"), Workers(plan.analysis, stack)
+
+
+def _describe(out: Path, plan: Plan) -> None:
+    versions = library_versions()
+    settings = {
+        name: getattr(plan, name).model_dump(mode="json")
+        for name in ("cardiac", "behaviour", "eeg", "heartbeat")
+    }
+    description = {
+        "Name": "heartlock analysis",
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "derivative",
+        "GeneratedBy": [{"Name": "heartlock", "Version": versions["heartlock"]}],
+    }
+    write_json(out / "dataset_description.json", description)
+    write_json(out / "settings.json", {"seed": plan.seed, **settings, "versions": versions})
+    pages = {
+        page.stem.removesuffix("_report"): page.name for page in sorted(out.glob("*_report.html"))
+    }
+    section = Section("Group reports", ("There is one for each task and session.",), links=pages)
+    write_page(out / "index.html", "Results", [section], links=pages)

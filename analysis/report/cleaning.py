@@ -1,0 +1,157 @@
+"""What cleaning did to one participant's EEG, and how to overrule it."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from heartlock.analysis.eeg.cardiac_field import sharp_part
+from heartlock.analysis.eeg.cleaning import BeforeAfter, Cleaning
+from heartlock.analysis.eeg.evoked import Responses
+from heartlock.analysis.report.quality import counted
+from heartlock.analysis.report.scalp import can_map, draw_channels, draw_map
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.report.style import BLUE, GREY, VERMILION, panels
+
+_MAPS_ACROSS, _MAPS_SHOWN = 8, 16
+_LOCKS = {"outcome": "outcome", "cue": "cue", "beat": "R-peak"}
+
+
+def cleaning_sections(cleaning: Cleaning, choices_file: str) -> list[Section]:
+    """Channels and artefacts, components, and the heart's field."""
+    sections = [_overview(cleaning)]
+    if len(cleaning.removal.components):
+        sections.append(_components(cleaning, choices_file))
+    if cleaning.mean_beat:
+        sections.append(_cardiac_field(cleaning, cleaning.mean_beat))
+    return sections
+
+
+def averages_section(responses: Responses) -> Section:
+    """The mean response to each kind of event, on every channel."""
+    title = "Mean responses"
+    kept = "; ".join(f"{n} of {total} {lock}s" for lock, (n, total) in responses.epochs.items())
+    locks = [lock for lock in _LOCKS if lock in responses.waves]
+    if not locks:
+        return Section(title, (f"No epochs are usable: {kept or 'there are no events or beats'}.",))
+    figure, row = panels(1, len(locks), (3.4, 2.5), squeeze=False)
+    for axes, lock in zip(row[0], locks, strict=True):
+        wave = responses.waves[lock]
+        draw_channels(axes, wave.times, wave.microvolts.astype(float), responses.positions)
+        axes.set(xlabel=f"ms from the {_LOCKS[lock]}", ylabel="µV")
+        axes.set_title(counted(wave.count, "epoch"), fontsize=10)
+    return Section(
+        title,
+        headline=f"Free of artefacts: {kept}.",
+        figures={"averages": figure},
+        captions={"averages": "Every channel, from purple at the back to yellow at the front."},
+    )
+
+
+def _overview(cleaning: Cleaning) -> Section:
+    figure, (spectra, line) = panels(1, 2, (4.4, 2.4), width_ratios=[2, 3])
+    hz, spectrum = cleaning.spectrum.x[1:], cleaning.spectrum
+    for power, colour, label in (
+        (spectrum.before, GREY, "before"),
+        (spectrum.after, BLUE, "after"),
+    ):
+        decibels = 10 * np.log10(np.maximum(power[:, 1:].mean(axis=0), 1e-4))
+        spectra.plot(hz[decibels > -30], decibels[decibels > -30], color=colour, label=label)
+    spectra.set(xlabel="Hz", ylabel="dB re 1 µV²/Hz")
+    spectra.legend(frameon=False)
+    reasons = cleaning.bad_spans.groupby("description")
+    for row, (_, spans) in enumerate(reasons):
+        minutes = spans[["onset", "duration"]].to_numpy() / 60
+        line.broken_barh(minutes, (row - 0.3, 0.6), color=VERMILION, linewidth=0.5)
+    line.set_yticks(range(len(reasons)), list(reasons.groups))
+    line.set(xlabel="Minutes", xlim=(0, cleaning.duration_s / 60), ylim=(-1, max(len(reasons), 1)))
+    if not len(reasons):
+        line.text(0.5, 0.5, "Nothing is marked bad", ha="center", transform=line.transAxes)
+    bad = ", ".join(f"{name} ({why})" for name, why in cleaning.bad_channels.items())
+    return Section(
+        "EEG cleaning",
+        headline=(
+            f"{counted(len(cleaning.bad_channels), 'bad channel').capitalize()}; "
+            f"{cleaning.usable_share:.0%} of {cleaning.duration_s / 60:.1f} minutes are usable."
+        ),
+        paragraphs=(
+            f"{counted(len(cleaning.channels), 'channel')} at {cleaning.sfreq:g} Hz; reference: "
+            f"{cleaning.reference}." + (f" Bad channels: {bad}." if bad else ""),
+            *cleaning.notes,
+        ),
+        figures={"cleaning": figure},
+        tables={"badspans": cleaning.bad_spans} if len(reasons) else {},
+        captions={
+            "cleaning": "The mean spectrum before and after the removal of the eyes and the heart, "
+            "and the stretches that no epoch may touch.",
+            "badspans": "Those stretches, in seconds of the cleaned recording.",
+        },
+    )
+
+
+def _components(cleaning: Cleaning, choices_file: str) -> Section:
+    table = cleaning.removal.components
+    removed = table[table["removed"]]
+    names = ", ".join(f"{row.component} ({row.label or 'chosen'})" for row in removed.itertuples())
+    return Section(
+        "Independent components",
+        headline=f"Removed, of {len(table)}: {names or 'none'}.",
+        paragraphs=(
+            f"To overrule this, write in {choices_file} a line like remove_components = [3, 7] "
+            "or keep_components = [0], and the line "
+            f'decomposition = "{cleaning.removal.decomposition}".',
+        ),
+        figures={"components": _component_maps(cleaning)} if can_map(cleaning.positions) else {},
+        tables={"components": table},
+        captions={
+            "components": "Components from the largest down, with those removed in red. Beat share "
+            "is the part of a component's variance that repeats with each beat."
+        },
+    )
+
+
+def _component_maps(cleaning: Cleaning) -> Figure:
+    table = cleaning.removal.components
+    assert cleaning.component_maps is not None
+    notable = table["removed"] | (table["label"] != "")
+    first = pd.concat([table[notable], table[~notable]])
+    shown = first.head(max(_MAPS_SHOWN, notable.sum())).sort_values("component")
+    rows = -(-len(shown) // _MAPS_ACROSS)
+    figure = Figure(figsize=(1.1 * _MAPS_ACROSS, 1.3 * rows))
+    for place, row in enumerate(shown.itertuples()):
+        down, across = divmod(place, _MAPS_ACROSS)
+        corner = (across / _MAPS_ACROSS, 1 - (down + 1) / rows)
+        axes = figure.add_axes((*corner, 0.92 / _MAPS_ACROSS, 0.8 / rows))
+        values = cleaning.component_maps[:, row.component]
+        draw_map(axes, values, cleaning.positions, np.abs(values).max())
+        colour = VERMILION if row.removed else "black"
+        axes.set_title(f"{row.component} {row.label}", fontsize=9, color=colour, pad=2)
+    return figure
+
+
+def _cardiac_field(cleaning: Cleaning, beat: BeforeAfter) -> Section:
+    figure, row = panels(1, 2, (4.0, 2.5), sharey=True)
+    for axes, values, title in zip(
+        row, (beat.before, beat.after), ("Before", "After"), strict=True
+    ):
+        draw_channels(axes, beat.x, values, cleaning.positions)
+        axes.set(xlabel="ms from the R-peak")
+        axes.set_title(title, fontsize=10)
+    row[0].set_ylabel("µV")
+    before, after = (
+        np.sqrt(np.mean(sharp_part(x, beat.x) ** 2)) for x in (beat.before, beat.after)
+    )
+    table = cleaning.removal.components.reindex(columns=["label", "removed"])
+    removed = table.loc[table["label"] == "heart", "removed"]
+    steps = f"ICA found {counted(len(removed), 'cardiac component')}"
+    steps += f", and removed {removed.sum() or 'none'}. " if len(removed) else ". "
+    steps += f"The ECG was {'' if cleaning.removal.regressed else 'not '}regressed out."
+    return Section(
+        "The heart's field on the scalp",
+        headline=f"The QRS complex in the EEG went from {before:.2f} to {after:.2f} µV RMS.",
+        paragraphs=(
+            f"{steps} What remains from 100 ms on is the brain's response to the beat, noise, and "
+            "any part of the T wave that this ECG lead does not see.",
+        ),
+        figures={"cardiacfield": figure},
+        captions={"cardiacfield": "The mean over beats on every channel, with no baseline."},
+    )

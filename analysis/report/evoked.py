@@ -1,0 +1,221 @@
+"""The group's evoked responses: conditions against each other, over time and over the scalp."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heartlock.analysis.eeg.evoked import FEWEST_IN_CONDITION
+from heartlock.analysis.eeg.group import (
+    Group,
+    GroupWave,
+    significant_spans,
+    time_course,
+    window_means,
+)
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.report.scalp import can_map, draw_maps
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T, holm, results_table, t_test
+
+Windows = Sequence[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One condition minus another."""
+
+    name: str
+    first: str
+    second: str
+    colours: tuple[str, str] = (VERMILION, GREEN)
+
+
+REWARD = (
+    Contrast("unmasked", "unmasked no reward", "unmasked reward"),
+    Contrast("masked", "masked no reward", "masked reward"),
+)
+OUTCOME = (
+    Contrast("valence", "wrong", "correct"),
+    Contrast("surprise", "high surprise", "low surprise", (PURPLE, GREY)),
+)
+CUE = (Contrast("category", "face", "house", (ORANGE, BLUE)),)
+
+
+def evoked_sections(group: Group, task: str, settings: EegSettings) -> list[Section]:
+    """The contrasts that the task has."""
+    roi, windows = settings.roi, settings.windows_s
+    if task == "coins":
+        return [_section(group, "Reward against no reward", "erp_reward", REWARD, roi, windows)]
+    sections = []
+    if any("outcome" in own.epochs for own in group.responses):
+        sections.append(
+            _section(group, "Responses to outcomes", "erp_outcome", OUTCOME, roi, windows)
+        )
+    if task == "weather":
+        roi, windows = settings.cue_roi, (settings.cue_window_s,)
+        sections.append(_section(group, "Responses to cues", "erp_cue", CUE, roi, windows))
+    return sections
+
+
+def window_names(windows: Windows) -> list[str]:
+    return [f"{1000 * start:.0f} to {1000 * end:.0f} ms" for start, end in windows]
+
+
+def roi_sentence(group: Group, wanted: Sequence[str]) -> str:
+    """Which channels are tested, on which reference."""
+    roi = group.roi(wanted)
+    if not roi:
+        return (
+            f"None of the channels {', '.join(wanted)} was recorded, so nothing is tested. "
+            "Name your own in the [eeg] section of study.toml."
+        )
+    mixed = ", since participants' references differed" if group.mixed_references else ""
+    return f"The mean of {', '.join(roi)}; reference: {group.reference}{mixed}."
+
+
+def draw_course(axes: Axes, wave: GroupWave, colour: str, label: str) -> None:
+    """The mean and its standard error."""
+    course = time_course(wave)
+    ms, mean, sem = 1000 * course["time_s"], course["mean_uv"], course["sem_uv"]
+    axes.fill_between(ms, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
+    axes.plot(ms, mean, color=colour, lw=1.3, label=label)
+
+
+def finish_course(axes: Axes, times: np.ndarray, windows: Windows, event: str, unit: str) -> None:
+    """Axes, the windows and the legend."""
+    axes.axhline(0, color=GREY, lw=0.6)
+    axes.axvline(0, color=GREY, lw=0.6)
+    for edge in {edge for window in windows for edge in window}:
+        axes.axvline(1000 * edge, color=GREY, lw=0.5, ls=":")
+    axes.set(xlabel=f"ms from the {event}", ylabel=unit)
+    axes.set_xlim(1000 * max(times[0], -0.2), 1000 * times[-1])
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.margins(y=0.12)
+    axes.legend(frameon=False, fontsize=8, ncols=2, loc="lower left", bbox_to_anchor=(0, 0.98))
+
+
+def _section(
+    group: Group,
+    title: str,
+    key: str,
+    contrasts: Sequence[Contrast],
+    wanted: Sequence[str],
+    windows: Windows,
+) -> Section:
+    roi = group.roi(wanted)
+    waves = {c: wave for c in contrasts if (wave := group.wave(c.first, roi, c.second))}
+    paragraphs = [
+        f"{c.first.capitalize()} against {c.second} is left out: nobody has "
+        f"{FEWEST_IN_CONDITION} clean epochs of each kind."
+        + (" Surprise also needs a fitted learning model." if c.name == "surprise" else "")
+        for c in contrasts
+        if c not in waves
+    ]
+    if not waves:
+        return Section(title, tuple(paragraphs))
+    paragraphs.insert(0, roi_sentence(group, wanted))
+    if not roi:
+        return Section(title, tuple(paragraphs))
+
+    courses = {c: time_course(wave) for c, wave in waves.items()}
+    findings = []
+    for contrast, course in courses.items():
+        spans = ", ".join(window_names(significant_spans(course)))
+        verdict = f"differ at {spans}" if spans else "do not differ at any time"
+        if course["n"].iloc[0] < FEWEST_FOR_T:
+            verdict = f"are not compared, as a test needs {FEWEST_FOR_T} participants"
+        findings.append(f"{contrast.first.capitalize()} and {contrast.second} {verdict}.")
+    means = {
+        f"{c.first} minus {c.second}, {name}": values
+        for c, wave in waves.items()
+        for name, values in zip(
+            window_names(windows), window_means(wave.in_roi, wave.times, windows).T, strict=True
+        )
+    }
+    event = "cue" if contrasts == CUE else "outcome"
+    return Section(
+        title,
+        tuple(paragraphs),
+        headline=" ".join(findings),
+        figures={key: _figure(group, waves, courses, roi, windows, event)},
+        tables={
+            f"{key}_windows": window_tests(means),
+            f"{key}_participants": by_participant(group, means),
+            f"{key}_times": pd.concat(
+                {c.name: t for c, t in courses.items()}, names=["contrast"]
+            ).reset_index("contrast"),
+            f"{key}_maps": map_table({c.name: wave for c, wave in waves.items()}, windows),
+        },
+        captions={
+            key: "Means with their standard errors. The black bar marks where the two differ "
+            f"(FDR over time, q < {ALPHA}). Maps are the first condition minus the second.",
+            f"{key}_windows": "The differences in µV in each window, with Holm's correction.",
+            f"{key}_participants": "The same for each participant.",
+            f"{key}_times": "The differences at each time.",
+            f"{key}_maps": "The differences at each channel.",
+        },
+    )
+
+
+def window_tests(means: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A t-test of each entry over participants, and Holm's correction over them all."""
+    table = results_table({name: t_test(values) for name, values in means.items()})
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table["p"]))
+    return table if table["p"].notna().any() else table[["test", "n", "mean"]]
+
+
+def by_participant(group: Group, means: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A row for each participant and measure."""
+    table = pd.DataFrame({"participant": group.participants, **means})
+    return table.melt("participant", var_name="measure", value_name="microvolts")
+
+
+def map_table(waves: dict[str, GroupWave], windows: Windows) -> pd.DataFrame:
+    """The group's mean at each channel and window."""
+    rows = [
+        (name, window, channel, value)
+        for name, wave in waves.items()
+        for window, values in zip(
+            window_names(windows), window_means(wave.mean, wave.times, windows).T, strict=True
+        )
+        for channel, value in zip(wave.channels, values, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["effect", "window", "channel", "microvolts"])
+
+
+def _figure(
+    group: Group,
+    waves: dict[Contrast, GroupWave],
+    courses: dict[Contrast, pd.DataFrame],
+    roi: Sequence[str],
+    windows: Windows,
+    event: str,
+) -> Figure:
+    maps = len(windows) if can_map(group.positions) else 0
+    figure = Figure(figsize=(4.8 + 1.55 * maps, 2.6 * len(waves)), layout="constrained")
+    grid = figure.subplots(len(waves), 1 + maps, squeeze=False, width_ratios=[3.2, *[1] * maps])
+    for (axes, *heads), (contrast, wave) in zip(grid, waves.items(), strict=True):
+        names = (contrast.first, contrast.second)
+        for name, other, colour in zip(names, names[::-1], contrast.colours, strict=True):
+            if own := group.wave(name, roi, among=other):
+                draw_course(axes, own, colour, name)
+        for span in significant_spans(courses[contrast]):
+            ms = 1000 * np.array(span) + [-2, 2]
+            axes.plot(
+                ms,
+                [0.03] * 2,
+                "k",
+                lw=3,
+                solid_capstyle="butt",
+                transform=axes.get_xaxis_transform(),
+            )
+        finish_course(axes, wave.times, windows, event, "µV")
+        if maps:
+            values = window_means(wave.mean, wave.times, windows).T
+            draw_maps(heads, values, window_names(windows), group.positions, "µV")
+    return figure

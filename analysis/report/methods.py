@@ -1,0 +1,114 @@
+"""A methods paragraph, written from the settings that were used and from what was found."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from heartlock.analysis.cache import library_versions
+from heartlock.analysis.eeg.cardiac_field import EARLY_END_S
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.report.evoked import window_names
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.tables import numbers
+from heartlock.online.cardiac.settings import CardiacSettings
+
+
+def methods_section(
+    people: pd.DataFrame,
+    task: str,
+    model: str | None,
+    eeg: EegSettings,
+    cardiac: CardiacSettings,
+    seed: int,
+) -> Section:
+    """``people`` is the table of participants, and ``model`` the one that gave the regressors."""
+    versions = library_versions()
+    included = people[people["in_group"]]
+    opening = (
+        f"Data from {len(included)} of {len(people)} participants were analysed with heartlock "
+        f"{versions['heartlock']}, on MNE-Python {versions['mne']}, with the random seed {seed}."
+    )
+    if model:
+        opening += f" Prediction errors came from learning model {model}."
+    if numbers(included, "heart_rate_bpm").notna().any():
+        opening += (
+            " R-peaks were detected offline. An outcome was systolic if it came within "
+            f"{1000 * cardiac.systole_s:.0f} ms after an R-peak, and diastolic otherwise."
+        )
+    paragraphs = [opening]
+    if len(with_eeg := people[people["in_eeg_group"]]):
+        paragraphs += [_cleaning(with_eeg, eeg), _epochs(with_eeg, task, eeg)]
+    table = pd.DataFrame({"library": list(versions), "version": list(versions.values())})
+    return Section("Methods", tuple(paragraphs), tables={"versions": table})
+
+
+def _mean(values: pd.Series) -> str:
+    spread = f" (SD {values.std():.1f})" if values.count() > 1 else ""
+    return f"{values.mean():.1f}{spread}"
+
+
+def _span(span_s: Sequence[float]) -> str:
+    return window_names([(span_s[0], span_s[1])])[0]
+
+
+def _cleaning(people: pd.DataFrame, eeg: EegSettings) -> str:
+    s = eeg.cleaning
+    rates = " or ".join(f"{rate:g}" for rate in np.unique(people["sfreq"]))
+    fate = "replaced by spherical splines" if people["has_positions"].all() else "left out"
+    text = (
+        f"The EEG was brought to {rates} Hz and filtered from {s.high_pass_hz:g} to "
+        f"{min(s.low_pass_hz, people['sfreq'].max() / 2):g} Hz with zero-phase FIR filters. "
+        f"Channels that were flat, or whose unshared noise was over {s.noisy_ratio:g} times the "
+        f"median, were {fate}: {_mean(people['bad_channels'])} a participant."
+    )
+    if people["components"].any():
+        text += (
+            f" Up to {people['components'].max():.0f} independent components were fitted with "
+            f"Picard-O to at most {s.ica_s:g} s spread over the recording, and those of the eyes "
+            f"and the heart were removed: {_mean(people['components_removed'])} a participant."
+        )
+    if people["ecg_regressed"].any():
+        text += (
+            " The remaining cardiac field was removed by regression on the ECG and its slope, "
+            f"with weights fitted to the mean beat up to {1000 * EARLY_END_S:.0f} ms after the "
+            "R-peak, and by subtracting the mean residual of that span."
+        )
+    references = set(people["reference"])
+    reference = references.pop() if len(references) == 1 else "average"
+    words = {"average": "the average of all channels", "earlobes": "the mean of the earlobes"}
+    text += f" The reference was {words.get(reference, 'that of the recording')}."
+    if people["overruled"].any():
+        text += f" A person overruled the automatic choices for {people['overruled'].sum()}."
+    return text
+
+
+def _epochs(people: pd.DataFrame, task: str, eeg: EegSettings) -> str:
+    text = (
+        "Epochs were rejected if they touched a gap, or a second in which any channel spanned "
+        f"more than {eeg.cleaning.reject_uv:g} µV."
+    )
+    if people["outcomes_rejected"].isna().all():
+        return text
+    text += (
+        f" That cost {_mean(100 * people['outcomes_rejected'])} percent of outcomes. Responses to "
+        f"outcomes had a baseline of {_span(eeg.window('outcome', task).baseline_s)}, and were "
+        f"averaged over those of {', '.join(eeg.roi)} that were recorded."
+    )
+    if task == "weather":
+        text += (
+            f" Responses to cues had a baseline of {_span(eeg.cue.baseline_s)}, and were averaged "
+            f"over {', '.join(eeg.cue_roi)}."
+        )
+    if len(people) >= 3:
+        text += (
+            " Conditions were compared by paired t-tests at each time up to "
+            f"{1000 * eeg.erp_end_s:.0f} ms, with the false discovery rate held at 0.05, and in "
+            f"the windows {', '.join(window_names(eeg.windows_s))}, with Holm's correction."
+        )
+    if task == "coins" and people["regressed_trials"].any():
+        text += (
+            " Single trials were regressed on the signed and the absolute prediction error and on "
+            "switching at the next trial, separately for masked and unmasked coins."
+        )
+    return text

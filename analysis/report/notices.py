@@ -1,0 +1,63 @@
+"""What a reader must know before any result: rehearsal, calibration, and changed settings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from heartlock.analysis.plan import Departure
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.steps.events import Events
+
+DEPARTURES = "Departures from the papers"
+
+
+def notices(sessions: Sequence[Events]) -> list[str]:
+    """Warnings for the top of a page about these sessions."""
+
+    def whose(key: str, value: bool) -> str | None:
+        labels = [
+            events.participant
+            for events in sessions
+            if (events.has_eeg or key == "rehearsal")
+            and any(facts.get(key) is value for facts in events.facts.values())
+        ]
+        if not labels:
+            return None
+        return "" if len(labels) == len(sessions) else f" ({', '.join(labels)})"
+
+    found = []
+    if (who := whose("rehearsal", True)) is not None:
+        found.append(f"Rehearsal{who}: these data are simulated or a dry run, and not a study's.")
+    if (who := whose("calibrated", False)) is not None:
+        found.append(
+            f"Uncalibrated rig{who}: the lags of the display and the amplifier were not measured, "
+            "so latencies and cardiac phases may be off by tens of milliseconds. "
+            "'heartlock calibrate' measures them."
+        )
+    return found
+
+
+def departures_section(by_participant: Mapping[str, Sequence[Departure]]) -> Section:
+    """The settings, as recorded and as analysed, that are not the defaults."""
+    having: dict[Departure, list[str]] = {}
+    for participant, own in by_participant.items():
+        for departure in own:
+            having.setdefault(departure, []).append(participant)
+    if not having:
+        return Section(DEPARTURES, ("None: every known setting is at its default.",))
+    rows: list[dict[str, Any]] = [
+        {
+            "setting": departure.setting,
+            "value": departure.value,
+            "default": departure.default,
+            "default_from": "the paper" if departure.from_paper else "heartlock",
+            "participants": "all" if len(who) == len(by_participant) else ", ".join(who),
+        }
+        for departure, who in having.items()
+    ]
+    table = pd.DataFrame(rows)
+    if len(by_participant) == 1:
+        table = table.drop(columns="participants")
+    caption = "The task's settings are those stored with each recording."
+    return Section(DEPARTURES, tables={"departures": table}, captions={"departures": caption})

@@ -1,0 +1,161 @@
+"""How a session went: its trials, its timing, its recording and the operator's notes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.report.style import BLUE, GREY, VERMILION, panels
+from heartlock.analysis.steps.events import Events
+from heartlock.analysis.steps.heart import Heart
+from heartlock.analysis.tables import numbers
+from heartlock.online.dataset.events import CLOCK_JUMP, GAP, NOT_FINITE
+
+_FAULTS = {GAP: "gap", CLOCK_JUMP: "clock jump", NOT_FINITE: "stretch of invalid samples"}
+
+
+def counted(count: int, noun: str) -> str:
+    """``1 gap``, ``no gaps`` or ``3 gaps``."""
+    head, _, rest = noun.partition(" of ")
+    plural = head if count == 1 else head + ("es" if head.endswith(("s", "ch")) else "s")
+    return f"{count or 'no'} {plural}" + (f" of {rest}" if rest else "")
+
+
+def summary(events: Events, heart: Heart | None) -> dict[str, Any]:
+    """A session's row in the table of participants. NaN is for what does not apply."""
+    trials, gaps = events.trials, events.of_type(GAP)
+    correct = numbers(trials, "correct")
+    row = {
+        "participant": events.participant,
+        "runs": len(events.facts),
+        "trials": len(trials),
+        "accuracy": correct.mean(),
+        "misses": correct.isna().sum() if "correct" in trials else np.nan,
+        "dropped_frames": numbers(trials, "dropped_frames").sum(min_count=1),
+        "gaps": len(gaps) if events.has_eeg else np.nan,
+        "lost_s": numbers(gaps, "duration").sum() if events.has_eeg else np.nan,
+        "heart_rate_bpm": np.nan,
+        "outcomes_tagged": np.nan,
+    }
+    if heart and heart.has_beats:
+        row["heart_rate_bpm"] = 60 / pd.concat(b["rr_s"] for b in heart.beats.values()).mean()
+        row["outcomes_tagged"] = (
+            heart.outcomes["cardiac_phase"].isin(["systole", "diastole"]).mean()
+        )
+    return row
+
+
+def headline_facts(events: Events, heart: Heart | None) -> dict[str, str]:
+    """The figures for the top of a session's page."""
+    row, last = summary(events, heart), list(events.facts.values())[-1]
+    facts = {}
+    if row["trials"] or last.get("planned_trials"):
+        planned = f" of {last['planned_trials']}" if last.get("planned_trials") else ""
+        facts["Trials"] = f"{row['trials']}{planned}"
+    for label, value, form in (
+        ("Accuracy", row["accuracy"], "{:.0%}"),
+        ("Misses", row["misses"], "{:.0f}"),
+        ("Pay", _ending(last).get("pay", np.nan), "{:.2f}"),
+        ("Dropped frames", row["dropped_frames"], "{:.0f}"),
+        ("Gaps", row["gaps"], "{:.0f}"),
+        ("Heart rate", row["heart_rate_bpm"], "{:.0f} / min"),
+        ("Outcomes tagged", row["outcomes_tagged"], "{:.0%}"),
+    ):
+        if pd.notna(value):
+            facts[label] = form.format(value)
+    return facts
+
+
+def session_sections(events: Events, heart: Heart | None) -> list[Section]:
+    """The task, the recording and any notes."""
+    sections = [_task(events), _recording(events, heart)]
+    notes = events.of_type("note")
+    if len(notes):
+        table = notes.reindex(columns=["run", "onset", "text"]).rename(columns={"onset": "time_s"})
+        sections.append(Section("The operator's notes", tables={"notes": table}))
+    return sections
+
+
+def learning_curve(sessions: Sequence[pd.DataFrame]) -> Figure | None:
+    """Running accuracy over the session, for any task with a ``correct`` column."""
+    answers = [numbers(trials, "correct").reset_index(drop=True) for trials in sessions]
+    if not any(own.notna().any() for own in answers):
+        return None
+    width = int(np.clip(max(map(len, answers)) // 8 * 2 + 1, 5, 21))
+    smooth = pd.concat([own.rolling(width, 1, center=True).mean() for own in answers], axis=1)
+    figure, axes = panels(size=(6.0, 2.1))
+    axes.axhline(50, color=GREY, lw=0.6, ls=":")
+    axes.plot(smooth.index + 1, 100 * smooth.mean(axis=1), color=BLUE, lw=1.6)
+    if len(sessions) == 1:
+        missed = answers[0].index[answers[0].isna()] + 1
+        axes.plot(missed, np.zeros(len(missed)), "x", color=VERMILION, ms=4)
+        blocks = sessions[0].get("block", pd.Series()).astype(str).to_numpy()
+        changes = np.flatnonzero(blocks[1:] != blocks[:-1]) + 1.5
+        axes.vlines(changes, -4, 104, color=GREY, lw=0.6)
+    axes.set(xlabel="Trial", ylabel=f"% correct in {width}", ylim=(-4, 104))
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    return figure
+
+
+def _ending(facts: dict[str, Any]) -> dict[str, Any]:
+    return dict(facts.get("ending") or {})
+
+
+def _task(events: Events) -> Section:
+    trials = events.trials
+    if not len(trials):
+        count = len(events.of_type("outcome"))
+        text = f"No finished trials were recorded, and {counted(count, 'outcome')}."
+        return Section("Task", (text,))
+    text = f"{counted(len(trials), 'trial')} in {counted(len(events.facts), 'run')}."
+    ending = _ending(list(events.facts.values())[-1])
+    if ending.get("name", "finished") != "finished":
+        text += f" The session ended early: {ending['name']}."
+    if np.isfinite(response_s := numbers(trials, "response_time").median()):
+        text += f" The median response took {1000 * response_s:.0f} ms."
+    if all(pd.notna(ending.get(key)) for key in ("pay", "base_pay", "bonus")):
+        text += " Pay is {pay:.2f}: {base_pay:.2f} and a bonus of {bonus:.2f}.".format(**ending)
+    curve = learning_curve([trials])
+    return Section(
+        "Task",
+        (text,),
+        figures={"accuracy": curve} if curve else {},
+        captions={"accuracy": "Running accuracy. Grey lines part the blocks; crosses are misses."},
+    )
+
+
+def _recording(events: Events, heart: Heart | None) -> Section:
+    lines = []
+    dropped = numbers(events.trials, "dropped_frames")
+    if dropped.notna().any():
+        text = f"Display: {counted(int(dropped.sum()), 'dropped frame')}"
+        text += f", in {counted(int((dropped > 0).sum()), 'trial')}." if dropped.any() else "."
+        mistimed = (numbers(events.trials, "timing_ok") == 0) & (
+            numbers(events.trials, "masked") == 1
+        )
+        if mistimed.any():
+            text += (
+                f" Left out of the masked analyses for their wrong duration: "
+                f"{counted(int(mistimed.sum()), 'masked coin')}."
+            )
+        lines.append(text)
+    if not events.has_eeg:
+        return Section("Recording", (*lines, "No amplifier was used: this is behaviour alone."))
+    faults = [
+        f"{counted(len(rows), name)} ({numbers(rows, 'duration').sum():.2f} s)"
+        for kind, name in _FAULTS.items()
+        if len(rows := events.of_type(kind))
+    ]
+    lines.append(f"Signal: {', '.join(faults) or 'no gaps or clock jumps are marked'}.")
+    if heart and heart.has_beats:
+        beats = pd.concat([table for table in heart.beats.values() if len(table)])
+        lines.append(
+            f"ECG: {counted(len(beats), 'beat')}, of which {beats['doubtful'].sum()} doubtful and "
+            f"{beats['ectopic'].sum()} ectopic."
+        )
+    else:
+        lines.append("ECG: none, or no beats in it, so no outcome has a cardiac phase.")
+    return Section("Recording", tuple(lines))

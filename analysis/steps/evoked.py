@@ -1,0 +1,27 @@
+"""Step: a participant's evoked responses."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from heartlock.analysis.eeg.cleaning import Cleaning
+from heartlock.analysis.eeg.evoked import Responses, evoked_responses
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.steps.events import Events
+from heartlock.analysis.steps.heart import Heart
+from heartlock.analysis.steps.joining import join
+from heartlock.analysis.tables import numbers
+
+
+def average_responses(
+    events: Events,
+    heart: Heart,
+    regressors: pd.DataFrame,
+    cleaning: Cleaning,
+    file: Path,
+    settings: EegSettings,
+) -> Responses:
+    """Epoch, average and regress."""
+    accuracy = numbers(regressors if len(regressors) else events.trials, "correct").fillna(0).mean()
+    cleaned = join(events, heart, regressors, cleaning, file)
+    return evoked_responses(cleaned, settings, cleaning.reference, float(accuracy))

@@ -1,0 +1,49 @@
+"""Steps: each part of the group's report. One that fails leaves the others standing."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.eeg.evoked import Responses
+from heartlock.analysis.eeg.group import Group
+from heartlock.analysis.eeg.heartbeat.findings import Findings
+from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
+from heartlock.analysis.eeg.heartbeat.steps import group_step
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.report import cardiac
+from heartlock.analysis.report.behaviour import sections
+from heartlock.analysis.report.evoked import evoked_sections
+from heartlock.analysis.report.regression import regression_sections
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.steps.heart import Heart
+from heartlock.online.cardiac.settings import CardiacSettings
+
+
+def behaviour(fitted: Fit | None) -> list[Section]:
+    """Learning curves and models."""
+    return sections(fitted) if fitted else []
+
+
+def phases(hearts: Sequence[Heart], settings: CardiacSettings) -> list[Section]:
+    """Live against offline tags, and phase balance."""
+    tables = [heart.outcomes for heart in hearts if heart.has_beats and len(heart.outcomes)]
+    return cardiac.group_sections(pd.concat(tables, ignore_index=True), settings) if tables else []
+
+
+def evoked(responses: Sequence[Responses], task: str, settings: EegSettings) -> list[Section]:
+    """Evoked responses, and the coin task's regressions."""
+    if not responses:
+        return []
+    group = Group(responses)
+    found = evoked_sections(group, task, settings)
+    return found + regression_sections(group, settings) if task == "coins" else found
+
+
+def heartbeat(
+    evidence: Sequence[Findings | None], task: str, settings: HeartbeatSettings, seed: int
+) -> list[Section]:
+    """Heartbeat-evoked effects."""
+    if not (results := [own for own in evidence if own is not None]):
+        return []
+    return group_step(results, task, settings, seed)

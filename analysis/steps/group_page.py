@@ -1,0 +1,84 @@
+"""Step: the group's report."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.plan import Departure
+from heartlock.analysis.report.methods import methods_section
+from heartlock.analysis.report.notices import departures_section, notices
+from heartlock.analysis.report.page import write_page
+from heartlock.analysis.report.quality import counted, learning_curve
+from heartlock.analysis.report.section import Section
+from heartlock.analysis.statistics.group import FEWEST_FOR_T
+from heartlock.analysis.steps.events import Events
+from heartlock.analysis.tables import write_table
+from heartlock.online.cardiac.settings import CardiacSettings
+
+_SHOWN = [
+    *("participant", "trials", "accuracy", "misses", "dropped_frames", "lost_s", "heart_rate_bpm"),
+    *("outcomes_tagged", "bad_channels", "components_removed", "outcomes_rejected"),
+]
+
+
+def write_group_page(
+    sessions: Sequence[Events],
+    people: pd.DataFrame,
+    exclusions: pd.DataFrame,
+    fitted: Fit | None,
+    parts: Sequence[Sequence[Section]],
+    eeg: EegSettings,
+    cardiac: CardiacSettings,
+    seed: int,
+    departures: Mapping[str, Sequence[Departure]],
+    warnings: Sequence[str],
+    task: str,
+    title: str,
+    links: dict[str, str],
+    path: Path,
+) -> None:
+    """``sessions`` are those in the group, while ``people`` has a row for everyone."""
+    model = fitted.regressor_model if fitted else None
+    methods = methods_section(people, task, model, eeg, cardiac, seed)
+    sections = [_participants(people, exclusions)]
+    if not fitted and (curve := learning_curve([events.trials for events in sessions])):
+        caption = {"accuracy": "Running accuracy, averaged over participants."}
+        sections.append(Section("Learning", figures={"accuracy": curve}, captions=caption))
+    sections += [section for part in parts for section in part]
+    few = (
+        f"With {counted(len(sessions), 'participant')}, results are only described: tests across "
+        f"participants need at least {FEWEST_FOR_T}."
+    )
+    write_page(
+        path,
+        title,
+        [*sections, departures_section(departures), methods],
+        notices=[*notices(sessions), *warnings, *[few] * (len(sessions) < FEWEST_FOR_T)],
+        links=links,
+    )
+    stem = path.parent / "tables" / path.stem.removesuffix("_report")
+    write_table(Path(f"{stem}_quality.tsv"), people)
+    write_table(Path(f"{stem}_exclusions.tsv"), exclusions)
+    if fitted:
+        write_table(Path(f"{stem}_trials.tsv"), fitted.trials)
+    text = "\n\n".join(methods.paragraphs) + "\n"
+    path.with_name(f"{stem.name}_methods.txt").write_text(text, encoding="utf-8")
+
+
+def _participants(people: pd.DataFrame, exclusions: pd.DataFrame) -> Section:
+    headline = f"{people['in_group'].sum()} of {len(people)} are in the group"
+    if people["has_eeg"].any():
+        headline += f", and {people['in_eeg_group'].sum()} in its EEG analyses"
+    table = people.reindex(columns=_SHOWN).dropna(axis=1, how="all")
+    return Section(
+        "Participants",
+        headline=f"{headline}.",
+        tables={**({"exclusions": exclusions} if len(exclusions) else {}), "participants": table},
+        captions={
+            "exclusions": "Who is left out of what, and why.",
+            "participants": "Accuracy is of answered trials. Shares run from 0 to 1.",
+        },
+    )

@@ -1,0 +1,42 @@
+"""The results of the earlier steps, joined into what the EEG analyses take."""
+
+from pathlib import Path
+
+import mne
+import pandas as pd
+
+from heartlock.analysis.eeg.cleaned import Cleaned
+from heartlock.analysis.eeg.cleaning import Cleaning
+from heartlock.analysis.steps.cleaning import joined_beats, on_joined_axis
+from heartlock.analysis.steps.events import Events
+from heartlock.analysis.steps.heart import Heart
+
+_TRIAL = ["run", "trial_index"]
+
+
+def join(
+    events: Events, heart: Heart, regressors: pd.DataFrame, cleaning: Cleaning, file: Path
+) -> Cleaned:
+    """The cleaned recording in ``file``, with its beats, outcomes and cues."""
+
+    def placed(table: pd.DataFrame) -> pd.DataFrame:
+        return on_joined_axis(with_trials(table, events, regressors), cleaning.starts_s)
+
+    return Cleaned(
+        participant=events.participant,
+        task=events.task,
+        raw=mne.io.read_raw_fif(file, preload=True, verbose="error"),
+        beats=joined_beats(heart, cleaning.starts_s),
+        outcomes=placed(heart.outcomes),
+        cues=placed(events.of_type("cue")),
+    )
+
+
+def with_trials(table: pd.DataFrame, events: Events, regressors: pd.DataFrame) -> pd.DataFrame:
+    """The events of finished trials, with the model's columns. With no trials, all the events."""
+    table = table.drop(columns=["value", "marker"], errors="ignore").dropna(subset="onset")
+    if not len(events.trials) or not len(table):
+        return table
+    finished = (regressors if len(regressors) else events.trials[_TRIAL]).drop_duplicates(_TRIAL)
+    replaced = [name for name in finished if name not in _TRIAL]
+    return table.drop(columns=replaced, errors="ignore").merge(finished, on=_TRIAL)

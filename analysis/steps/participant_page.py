@@ -1,0 +1,56 @@
+"""Step: a participant's report and tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from heartlock.analysis.eeg.cleaning import Cleaning
+from heartlock.analysis.eeg.evoked import Responses
+from heartlock.analysis.plan import Departure
+from heartlock.analysis.report.cleaning import averages_section, cleaning_sections
+from heartlock.analysis.report.notices import departures_section, notices
+from heartlock.analysis.report.page import write_page
+from heartlock.analysis.report.quality import headline_facts
+from heartlock.analysis.report.session import quality_sections
+from heartlock.analysis.steps.events import Events
+from heartlock.analysis.steps.heart import Heart
+from heartlock.analysis.steps.joining import with_trials
+from heartlock.analysis.tables import write_table
+from heartlock.online.cardiac.settings import CardiacSettings
+
+
+def write_participant_page(
+    events: Events,
+    heart: Heart | None,
+    regressors: pd.DataFrame,
+    cleaning: Cleaning | None,
+    responses: Responses | None,
+    settings: CardiacSettings,
+    departures: Sequence[Departure],
+    warnings: Sequence[str],
+    title: str,
+    choices_file: str,
+    links: dict[str, str],
+    path: Path,
+) -> None:
+    """A step that failed or does not apply is None, and ``warnings`` say which failed."""
+    sections = quality_sections(events, heart, settings)
+    if cleaning:
+        sections += cleaning_sections(cleaning, choices_file)
+    if responses:
+        sections.append(averages_section(responses))
+    write_page(
+        path,
+        title,
+        [*sections, departures_section({events.participant: departures})],
+        notices=[*notices([events]), *warnings],
+        facts=headline_facts(events, heart),
+        links=links,
+    )
+    if heart:
+        stem = path.parent / "tables" / path.stem.removesuffix("_report")
+        write_table(Path(f"{stem}_outcomes.tsv"), with_trials(heart.outcomes, events, regressors))
+        if heart.has_beats:
+            beats = pd.concat(heart.beats, names=["recording"]).reset_index("recording")
+            write_table(Path(f"{stem}_beats.tsv"), beats)

@@ -1,0 +1,199 @@
+"""The analysis as users call it, with the settings of the study that a dataset lies in."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from heartlock.analysis.cohorts import Visit, as_visits, derivatives, find_visit
+from heartlock.analysis.plan import Departure, Plan
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset.reading import find_runs
+from heartlock.settings import OURS, Settings, departures
+from heartlock.study import Study, StudySettings, settings_near
+
+# The quality page must not wait for the EEG libraries, so those load inside the functions.
+if TYPE_CHECKING:
+    import mne
+
+    from heartlock.analysis.eeg.cleaned import Cleaned
+    from heartlock.analysis.eeg.epochs import Lock
+    from heartlock.analysis.pipeline import Analysis
+
+_ANALYSED = ("cardiac", "behaviour", "eeg", "heartbeat")
+_RECORDED = ("stage", "stimuli", "cardiac", "weather", "coins")
+
+
+def analyse(
+    bids: Path | str,
+    *,
+    task: str | None = None,
+    out: Path | str | None = None,
+    mapping: Path | str | None = None,
+    trials: Path | str | None = None,
+    jobs: int | None = None,
+) -> "Analysis":
+    """Run every analysis of a BIDS dataset, repeating only what has changed.
+
+    Parameters
+    ----------
+    bids
+        The dataset's root. Settings come from the ``study.toml`` in it or above it, or else from
+        the study that the current folder lies in. With neither, they are the papers'.
+    task
+        Only this task.
+    out
+        In place of ``derivatives/heartlock`` in the dataset.
+    mapping, trials
+        For a dataset that another tool wrote: the meaning of its event codes, and a trial table.
+    jobs
+        Participants analysed at once, in place of the setting ``analysis.jobs``.
+
+    Returns
+    -------
+    Analysis
+        Its ``report`` is the page to open, and its ``problems`` say what failed.
+    """
+    from heartlock.analysis import pipeline
+
+    visits, plan, folder = _open(bids, task, out, mapping, trials)
+    if jobs is not None:
+        if jobs < 0:
+            raise HeartlockError(f"jobs is {jobs}, but must be a count, or 0 for one a core.")
+        plan = replace(plan, analysis=plan.analysis.model_copy(update={"jobs": jobs}))
+    return pipeline.analyse(visits, plan, folder)
+
+
+def read_cleaned(
+    bids: Path | str,
+    participant: str,
+    task: str | None = None,
+    *,
+    session: str | None = None,
+    out: Path | str | None = None,
+    mapping: Path | str | None = None,
+    trials: Path | str | None = None,
+) -> "Cleaned":
+    """A participant's cleaned continuous EEG, with tables of beats, outcomes and cues.
+
+    Whatever is missing or out of date is computed first. ``task`` and ``session`` are needed only
+    if the participant has several; the other parameters are those of `analyse`.
+    """
+    from heartlock.analysis import pipeline
+
+    visits, plan, folder = _open(bids, task, out, mapping, trials)
+    return pipeline.read_cleaned(find_visit(visits, participant, session), visits, plan, folder)
+
+
+def read_epochs(
+    bids: Path | str,
+    participant: str,
+    task: str | None = None,
+    *,
+    lock: "Lock" = "outcome",
+    **options: Any,
+) -> "mne.Epochs":
+    """A participant's cleaned, baselined epochs, without those that touch an artefact.
+
+    Parameters
+    ----------
+    lock
+        ``"outcome"``, ``"cue"`` or ``"beat"``.
+    **options
+        As for `read_cleaned`.
+
+    Returns
+    -------
+    mne.Epochs
+        Its ``metadata`` has the trial's variables and the learning model's regressors.
+    """
+    import mne
+
+    from heartlock.analysis.eeg.epochs import make_epochs
+
+    cleaned = read_cleaned(bids, participant, task, **options)
+    with mne.use_log_level("error"):
+        return make_epochs(cleaned, lock, settings_near(Path(bids)).settings.eeg).load_data()
+
+
+def quality_report(
+    bids: Path | str, participant: str, task: str | None = None, *, session: str | None = None
+) -> Path:
+    """Write the one-page report on how a session went, and return its path."""
+    from heartlock.analysis.report.session import write_quality_page
+
+    root = Path(bids).resolve()
+    visit = find_visit(as_visits(find_runs(root), task), participant, session)
+    return write_quality_page(visit, _plan(settings_near(root)), derivatives(root))
+
+
+def _open(
+    bids: Path | str,
+    task: str | None,
+    out: Path | str | None,
+    mapping: Path | str | None,
+    trials: Path | str | None,
+) -> tuple[list[Visit], Plan, Path]:
+    from heartlock.analysis.pipeline import check_choices
+
+    root = Path(bids).resolve()
+    runs = find_runs(root)
+    if not runs:
+        raise HeartlockError(f"{root} holds no EEG or behavioural recordings yet.")
+    if mapping is not None:
+        from heartlock.analysis.behaviour.tables import read_table
+        from heartlock.online.dataset.importing.foreign import mapped_runs
+
+        table = None if trials is None else read_table(Path(trials))
+        runs = mapped_runs(runs, Path(mapping).resolve(), table)
+    elif trials is not None:
+        raise HeartlockError("A trial table needs a mapping too, to say which events are outcomes.")
+    check_choices(as_visits(runs))
+    folder = derivatives(root) if out is None else Path(out).resolve()
+    ours = folder == derivatives(root) or (folder / ".cache" / "seal").exists()
+    if not ours and folder.is_dir() and any(folder.iterdir()):
+        raise HeartlockError(f"{folder} holds other files. Name a new or empty folder.")
+    return as_visits(runs, task), _plan(settings_near(root)), folder
+
+
+def _plan(study: Study) -> Plan:
+    s = study.settings
+    return Plan(
+        *(s.seed, s.analysis, s.cardiac, s.behaviour, s.eeg, s.heartbeat, study.folder),
+        departures=partial(_departures, s),
+    )
+
+
+def _departures(settings: StudySettings, recorded: Mapping[str, Any]) -> list[Departure]:
+    sections: list[tuple[str, Settings]] = []
+    unread = []
+    for name in _RECORDED:
+        try:
+            stored = type(getattr(settings, name)).model_validate(recorded.get(name, {}))
+        except ValidationError:
+            unread.append(Departure(name, "stored by another version", "unknown", False))
+        else:
+            sections.append((name, stored))
+    sections += [(name, getattr(settings, name)) for name in _ANALYSED]
+    return unread + [
+        Departure(key, _text(value), _text(default), _from_paper(key))
+        for name, section in sections
+        for key, value, default in departures(section, f"{name}.")
+    ]
+
+
+def _text(value: Any) -> str:
+    return "unset" if value is None else json.dumps(to_jsonable_python(value), ensure_ascii=False)
+
+
+def _from_paper(key: str) -> bool:
+    *tables, name = key.split(".")
+    section: Settings = StudySettings()
+    for table in tables:
+        section = getattr(section, table)
+    return type(section).model_fields[name].json_schema_extra != OURS
