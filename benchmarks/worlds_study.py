@@ -1,6 +1,6 @@
-"""The paper's whole study, from cleaned data to the heartbeat sections of the group report.
+"""The paper's whole study, from cleaned data to the group report's EEG sections.
 
-    python benchmarks/worlds_study.py [--participants 32] [--jobs 2] [--world phase] [--out DIR]
+    python benchmarks/worlds_study.py [--participants 32] [--jobs 2] [--world NAME] [--out DIR]
 
 Each participant has an hour of 62 channels at 250 Hz. Making the data is not counted.
 """
@@ -13,9 +13,12 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
+from heartlock.analysis.eeg.evoked import evoked_responses
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
 from heartlock.analysis.eeg.heartbeat.steps import group_step, participant_step
+from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.analysis.report.page import write_page
+from heartlock.analysis.steps.group import evoked
 from heartlock.simulation.head import CAP
 from heartlock.simulation.worlds import WORLDS, simulate_cleaned
 
@@ -24,7 +27,10 @@ def analyse(world, number):
     cleaned = simulate_cleaned(WORLDS[world], number, CAP[:62], blocks=8, sfreq=250, trial_s=7.5)
     started = time.process_time()
     findings = participant_step(cleaned, HeartbeatSettings(), number)
-    return findings, time.process_time() - started
+    responses = evoked_responses(
+        cleaned, EegSettings(), "average", cleaned.outcomes["correct"].mean()
+    )
+    return findings, responses, time.process_time() - started
 
 
 def main():
@@ -37,9 +43,10 @@ def main():
     results = Parallel(options.jobs)(
         delayed(analyse)(options.world, number) for number in range(options.participants)
     )
-    findings, seconds = zip(*results, strict=True)
+    findings, responses, seconds = zip(*results, strict=True)
     started = time.process_time()
     sections = group_step(findings, "weather", HeartbeatSettings(), 0)
+    sections += evoked(responses, "weather", EegSettings())
     with tempfile.TemporaryDirectory() as folder:
         write_page((options.out or Path(folder)) / "report.html", "Heartbeat effects", sections)
     group = time.process_time() - started

@@ -77,9 +77,10 @@ def section(cohort: Cohort) -> Section:
             "Bottom: a dot a participant, with means and 95% confidence intervals.",
             "heartbeat_tests": "Controlled effects are in standard deviations of one trial's "
             "noise: per standard deviation of surprise, or for diastole less systole. Timing "
-            "compares the phases; phase does so allowing for the time from the outcome to the beat. Az is "
-            f"the mean from {start} to {stop} ms, as is the published test of surprise. The "
-            "published timing and phase are the paper's equations 13 and 14, in z scores.",
+            "compares the phases; phase does so allowing for the time from the outcome to the "
+            f"beat. Az is the mean from {start} to {stop} ms, as is the published test of "
+            "surprise. The published timing and phase are the paper's equations 13 and 14, in z "
+            "scores.",
             "heartbeat_checks": "The controlled tests on the ECG, where an effect would point to "
             "the heart itself, and with each other way to split outcomes by phase.",
             "heartbeat_participants": "Each participant's controlled effects.",
