@@ -12,7 +12,7 @@ from heartlock.online.cardiac.bands import RATE
 from heartlock.online.cardiac.compiled import State, exact
 from heartlock.online.cardiac.shapes import KINDS
 
-REMEMBERED = 128
+REMEMBERED = 256
 """Steps: a beat is learned from well within this."""
 # Notches at 50 and 60 Hz, 3 Hz wide. Unlike the bands' filters they do not delay the stroke.
 _POLE = 0.95
@@ -31,12 +31,16 @@ EARLY = np.dtype(
         ("kind_length", "f8", KINDS),
         ("kind_steepest", "f8", KINDS),
         ("kind_prelude", "f8", KINDS),
+        ("guessed", "u1", REMEMBERED),
         ("last", "i8"),
+        ("hasty", "f8"),  # the share of recent beats that were guessed too soon
     ],
     align=True,
 )
 FLATTENED = 0.6
 """The share of its steepest slope at which a stroke is about to turn."""
+TOO_HASTY = 0.3
+"""Guesses are kept quiet while so many fall on the P or Q wave, as two in a row make it."""
 CALM = 3.5
 """How many times steeper a stroke must be than the ECG before it."""
 
@@ -60,6 +64,7 @@ def is_peaking(early: State, shapes: State, rise: float, time: int, mean_interva
         early.length,
         early.steepest,
     )
+    early.guessed[time % REMEMBERED] = False
     if slope * length > 0:
         length = early.length
         if abs(rise) > FLATTENED * steepest:
@@ -80,13 +85,17 @@ def is_peaking(early: State, shapes: State, rise: float, time: int, mean_interva
                 and steepest > 0.4 * early.kind_steepest[kind]
             )
     if found:
-        early.last = time
-    return bool(found)
+        early.last, early.guessed[time % REMEMBERED] = time, True
+    return bool(found and early.hasty < TOO_HASTY)
 
 
 @exact
 def learn_stroke(early: State, kind: int, time: int, sign: float, rate: float) -> None:
     """Note the stroke that led to a beat's R-peak, and the longest one the other way before it."""
+    hasty = False
+    for step in range(time - 50, time - 9):
+        hasty |= early.guessed[step % REMEMBERED] > 0
+    early.hasty += 0.2 * (hasty - early.hasty)
     length = steepest = prelude = 0.0
     for step in range(time - 16, time + 2):
         along = sign * early.lengths[step % REMEMBERED]
