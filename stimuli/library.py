@@ -42,8 +42,9 @@ class Picture:
     @cached_property
     def png(self) -> bytes:
         """With no metadata: a photograph's may name a person or a place."""
-        file = io.BytesIO()
-        stored = self.image.convert("RGBA" if self.name in CIRCLES else "LA")
+        file, stored = io.BytesIO(), self.image.convert("LA")
+        if stored.convert("RGBA").tobytes() != self.image.tobytes():
+            stored = self.image.copy()
         stored.info.clear()
         stored.save(file, "PNG", compress_level=2)
         return file.getvalue()
@@ -127,15 +128,17 @@ def _drawn(name: str, settings: StimuliSettings) -> Picture:
         image = draw_house(HOUSES.index(name), CUE_SIZE)
     else:
         image = draw_coin(int(name.removeprefix("coin_")), COIN_SIZE)
-    return _matched(name, image, settings, name)
+    return _matched(name, image, settings, name, bend=name not in COINS)
 
 
-def _matched(name: str, image: Image.Image, settings: StimuliSettings, source: str) -> Picture:
+def _matched(
+    name: str, image: Image.Image, settings: StimuliSettings, source: str, bend: bool = False
+) -> Picture:
     if background(name) == GREY:
         key, target = "cue", Light((GREY / 255) ** settings.gamma, settings.cue_contrast)
     else:
         key, target = "coin", Light(settings.coin_luminance, settings.coin_contrast)
-    matched = match(image, target, background(name), settings.gamma)
+    matched = match(image, target, background(name), settings.gamma, bend)
     if matched is None:
         raise HeartlockError(
             f"{source} cannot be given a contrast of {target.contrast}: it is too plain, or fills "

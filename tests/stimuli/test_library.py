@@ -8,7 +8,16 @@ import pytest
 from PIL import Image
 
 from heartlock.errors import HeartlockError
-from heartlock.stimuli.library import CIRCLES, COINS, FACES, HOUSES, MARKS, MASKS, load_pictures
+from heartlock.stimuli.library import (
+    CIRCLES,
+    COINS,
+    FACES,
+    HOUSES,
+    MARKS,
+    MASKS,
+    Picture,
+    load_pictures,
+)
 from heartlock.stimuli.masks import make_mask
 from heartlock.stimuli.settings import StimuliSettings
 from support.light import light, spread
@@ -29,6 +38,11 @@ def pictures():
 def test_each_set_is_matched_within_1_percent_on_the_screen(names, background, gamma):
     pictures = load_pictures(StimuliSettings(gamma=gamma), NOWHERE)
     assert spread([pictures[name].png for name in names], background, gamma) < 0.01
+
+
+@pytest.mark.parametrize(("true_gamma", "most"), [(1.0, 0.01), (2.0, 0.02), (2.4, 0.02)])
+def test_the_drawn_cues_stay_close_on_a_screen_of_another_gamma(pictures, true_gamma, most):
+    assert spread([pictures[name].png for name in FACES + HOUSES], 128, true_gamma) < most
 
 
 def test_a_cue_is_as_bright_as_the_screen_that_it_replaces(pictures):
@@ -57,9 +71,10 @@ def test_a_mask_takes_equally_from_both_coins():
 
 
 def test_the_file_holds_the_picture_that_is_shown(pictures):
-    for name in ("face01", "circle_blue", "tick", "mask01"):
-        stored = Image.open(io.BytesIO(pictures[name].png)).convert("RGBA")
-        assert stored.tobytes() == pictures[name].image.tobytes()
+    coloured = Picture("a lab's own", Image.new("RGBA", (9, 5), (200, 30, 30, 99)))
+    for picture in (coloured, *(pictures[name] for name in ("face01", "circle_blue", "tick"))):
+        stored = Image.open(io.BytesIO(picture.png)).convert("RGBA")
+        assert stored.tobytes() == picture.image.tobytes()
 
 
 def test_another_process_draws_the_same_and_a_changed_picture_gets_another_name(pictures):
