@@ -17,6 +17,4 @@ def tell_ending(ending: Ending, say: Callable[[str], None]) -> None:
         )
     if pay := ending.pay:
         so_far = "" if ending.finished else " so far"
-        say(
-            f"Pay{so_far}: {pay['pay']:.2f} ({pay['base_pay']:.2f} + a bonus of {pay['bonus']:.2f})."
-        )
+        say(f"Pay{so_far}: {pay['pay']:.2f}, of which {pay['bonus']:.2f} is the bonus.")

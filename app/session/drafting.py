@@ -34,7 +34,8 @@ def draft_profile(study: Study, out: Path, say: Callable[[str], None]) -> Profil
     for found in streams:
         say(f"Found {listing([found])}.")
     name = choose(streams, rig.stream or "*", but_not=rig.ecg_stream).name()
-    profile = _nearest_built_in(name, study.folder).model_copy(
+    usual = _nearest_built_in(name, study.folder)
+    profile = usual.model_copy(
         update={"stream": escape(name), "ecg": (), "ecg_stream": rig.ecg_stream or _ecg(streams)}
     )
     say(f"Listening to {name!r} for {LISTEN_S:g} s.")
@@ -45,10 +46,11 @@ def draft_profile(study: Study, out: Path, say: Callable[[str], None]) -> Profil
         candidates = find_ecg(heart.read(np.nan).T, layout.stream.sfreq, layout.names)
     for candidate in candidates[:3]:
         say(f"Heartbeats on {_describe(candidate)}.")
-    # A channel that is called ECG, and shows beats, is the ECG even if another shows them better.
-    named = [candidate for candidate in candidates if candidate.channels == layout.ecg]
+    # The lead that is expected to be the ECG is the ECG if it shows beats, though others do too.
+    expected = usual.ecg if usual.ecg and set(usual.ecg) <= set(layout.names) else layout.ecg
     if candidates:
-        profile = profile.model_copy(update={"ecg": (named or candidates)[0].channels})
+        shown = any(set(candidate.channels) <= set(expected) for candidate in candidates)
+        profile = profile.model_copy(update={"ecg": expected if shown else candidates[0].channels})
     else:
         say("No channel shows heartbeats. Put the electrode on, and set ecg in the profile.")
     if all(name.isdigit() for name in layout.names[:8]):

@@ -58,7 +58,7 @@ def run_pilot(
 def describe_visibility(trials: pd.DataFrame) -> list[str]:
     """A line for masked and for unmasked coins, and what to make of them."""
     needed = ["participant", "masked", "reward", "probe_correct", "timing_ok"]
-    trials = trials.reindex(columns=needed)
+    trials = trials.reindex(columns=needed).assign(chose_1=1)  # A pilot has no missed choices.
     scores = discrimination(trials).reindex(trials["participant"][:1])
     if scores.empty or scores.isna().any(axis=None):
         return ["Too few coins were answered, at their right duration, to give d'."]

@@ -24,7 +24,7 @@ def check_ecg(microvolts: Floats, sfreq: float, lead: tuple[str, ...]) -> Check:
         )
     message = (
         f"{electrodes}: {heart.rate_bpm:.0f} beats a minute, quality {heart.quality:.2f}, QRS of "
-        f"{heart.amplitude:.0f} µV pointing {'up' if heart.polarity > 0 else 'down, which is fine'}."
+        f"{heart.amplitude:.0f} µV pointing {'up' if heart.polarity > 0 else 'down (fine too)'}."
         f"\n{sketch(heart.mean_beat)}"
     )
     if heart.quality < GOOD or heart.amplitude < SMALL_UV:

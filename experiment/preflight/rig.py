@@ -90,7 +90,7 @@ def check_clock(timeline: Timeline) -> Check:
         return Check(
             name,
             "fail",
-            f"The stream says {clock.sfreq:g} Hz, but sends {clock.sfreq * (1 + clock.rate_error):.0f}.",
+            f"The stream says {clock.sfreq:g} Hz, but its stamps show {clock.rate_error:+.1%}.",
             "Correct the rate in the connector.",
         )
     if breaks := len(clock.segments) - 1:

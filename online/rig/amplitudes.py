@@ -43,5 +43,6 @@ def amplitudes(microvolts: Singles, layout: Layout) -> Amplitudes | None:
     size = (data - np.median(data, axis=1, keepdims=True)).std(axis=0) if len(eeg) > 2 else own
     typical = float(np.median(size))
     names = np.array(layout.names)[eeg]
-    noisy = size > max(NOISY_UV, NOISY_TIMES_TYPICAL * typical)
-    return Amplitudes(typical, tuple(names[own < FLAT_UV].tolist()), tuple(names[noisy].tolist()))
+    flat = own < FLAT_UV
+    noisy = ~flat & (size > max(NOISY_UV, NOISY_TIMES_TYPICAL * typical))
+    return Amplitudes(typical, tuple(names[flat].tolist()), tuple(names[noisy].tolist()))

@@ -47,4 +47,4 @@ def find_edges(channel: Floats, positions: Floats, sfreq: float) -> Edges | None
     near = np.abs(lags - np.median(lags)) < 2 * max(MOST_SCATTER_S, 1 / sfreq)
     if near.mean() < 0.8 or near.sum() < FEWEST:
         return None
-    return Edges(float(lags[near].mean()), float(lags[near].std()), int(near.sum()))
+    return Edges(float(np.median(lags)), float(lags[near].std()), int(near.sum()))

@@ -8,8 +8,9 @@ from pathlib import Path
 
 CONFINED = "HEARTLOCK_LOOPBACK"
 HERE = "{127.0.0.1}"
-# With no multicast, only outlets on this many ports are found, so each session has its own.
-PORTS = 32
+# With no multicast, only outlets on this many ports are found. Every search takes a few of them
+# too, so each session has ports of its own.
+PORTS = 100
 
 
 def confine_to_loopback() -> None:
@@ -31,7 +32,11 @@ def confine_to_loopback() -> None:
             "MachineAddresses": HERE,
             "ResolveScope": "machine",
         },
-        "ports": {"IPv6": "disable", "BasePort": str(17000 + session.int % 400 * PORTS)},
+        "ports": {
+            "IPv6": "disable",
+            "BasePort": str(17000 + session.int % 150 * PORTS),
+            "PortRange": str(PORTS),
+        },
     }
     with tempfile.NamedTemporaryFile("w", prefix="lsl-", suffix=".cfg", delete=False) as file:
         for section, keys in sections.items():

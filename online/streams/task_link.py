@@ -101,7 +101,7 @@ class TaskLink:
         self._log.close()
         self._lock.release()
         self._recorders.clear()
-        del self._outlet
+        del self._outlet, self._finder
 
     def _push(self, marker: Marker) -> None:
         self._outlet.push_sample([marker.model_dump_json()], marker.time)

@@ -52,7 +52,7 @@ def lab(tmp_path_factory):
         watch = Watch()
         watch.request(Request(action="note", text=WORDS))
         watch.request(Request(action="pause"))
-        until(lambda: seen.extend(watch.reports()) or ((h := toy.hold()) and "operator" in h.reason))
+        until(lambda: seen.extend(watch.reports()) or ("operator" in str(toy.hold())))
         watch.request(Request(action="continue"))
         until(lambda: seen.extend(watch.reports()) or toy.hold() is None)
         until(lambda: toy.hold() is None and len(toy.link.phases()) == 16)

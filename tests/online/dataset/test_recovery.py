@@ -1,0 +1,126 @@
+"""Whatever reached the disk becomes BIDS."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from heartlock.errors import HeartlockError
+from heartlock.online.dataset import writing
+from heartlock.online.dataset.journal.format import lock, run_folder
+from heartlock.online.dataset.journal.state import unfinished
+from heartlock.online.dataset.reading import find_runs, trial_table
+from heartlock.session.recording import recover
+from support.journals import OUTCOME_TIMES, write_journal
+from support.validator import bids_issues
+
+
+def contents(root):
+    return {
+        path.relative_to(root): path.read_bytes()
+        for path in root.rglob("*")
+        if path.is_file() and path.suffix != ".lock"
+    }
+
+
+@settings(max_examples=12)
+@given(st.lists(st.floats(0, 1), min_size=4, max_size=4), st.booleans())
+def test_files_cut_anywhere_give_their_whole_samples_and_every_trial(tmp_path_factory, kept, zeros):
+    root = tmp_path_factory.mktemp("cut")
+    folder, sent = write_journal(root)
+    names = ["eeg-001.samples", "eeg-001.stamps", "eeg-001.pulls", "recorder-001.jsonl"]
+    for name, share in zip(names, kept, strict=True):
+        data = (folder / name).read_bytes()
+        cut = round(len(data) * (0.5 + share / 2))
+        padded = zeros and name != "eeg-001.samples"
+        cut -= cut % 8 * padded
+        (folder / name).write_bytes(data[:cut] + bytes(len(data) - cut) * padded)
+    recover(root, print)
+    (run,) = find_runs(root)
+    stored = np.fromfile(run.path.with_suffix(".eeg"), "<f4").reshape(-1, 2)
+    assert len(stored) == pytest.approx(len(sent) * (0.5 + min(kept[:2]) / 2), abs=1.5)
+    assert np.array_equal(stored, sent[: len(stored)])
+    outcomes = run.read_events().query("trial_type == 'outcome'")
+    assert outcomes["sample"].to_numpy() == pytest.approx(OUTCOME_TIMES * 1000, abs=1)
+    assert list(trial_table([run])["word"]) == [f"trial {n}" for n in range(len(OUTCOME_TIMES))]
+
+
+def test_recovering_twice_or_after_a_kill_changes_nothing(tmp_path, monkeypatch):
+    def killed(*_):
+        patch.setattr(shutil, "rmtree", lambda *_, **__: None)
+        raise KeyboardInterrupt
+
+    write_journal(tmp_path / "once")
+    shutil.copytree(tmp_path / "once", tmp_path / "again")
+    recover(tmp_path / "once", print)
+    for step in ("append_markers", "write_tsv"):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(writing, step, killed)
+            recover(tmp_path / "again", print)
+        assert find_runs(tmp_path / "again") == []
+    assert recover(tmp_path / "again", print) == 1
+    assert recover(tmp_path / "again", print) == 0
+    assert recover(tmp_path / "again", print, rebuild=True) == 1
+    assert contents(tmp_path / "again") == contents(tmp_path / "once")
+
+
+def test_a_task_log_alone_becomes_valid_behaviour(tmp_path):
+    folder, _ = write_journal(tmp_path)
+    for path in [*folder.glob("eeg-*"), *folder.glob("recorder-*")]:
+        path.unlink()
+    recover(tmp_path, print)
+    (run,) = find_runs(tmp_path)
+    assert run.path.parent.name == "beh"
+    assert len(trial_table([run])) == len(OUTCOME_TIMES)
+    assert bids_issues(tmp_path) == []
+
+
+@pytest.mark.parametrize("role", ["task", "recorder"])
+def test_a_run_in_progress_is_left_alone_and_has_one_writer(tmp_path, role):
+    folder, _ = write_journal(tmp_path)
+    with lock(folder, role):
+        assert unfinished(tmp_path) == []
+        with pytest.raises(HeartlockError, match=f"Another {role}"):
+            lock(folder, role)
+    assert unfinished(tmp_path) == [folder]
+
+
+def test_a_later_format_is_refused_and_stops_no_other_run(tmp_path):
+    write_journal(tmp_path)
+    later = run_folder(tmp_path, "00", "toy", 1)
+    later.mkdir(parents=True)
+    (later / "recorder-001.jsonl").write_text(json.dumps({"format_version": 2}) + "\n")
+    with pytest.raises(HeartlockError, match="later heartlock"):
+        recover(tmp_path, print)
+    assert [run.participant for run in find_runs(tmp_path)] == ["01"]
+
+
+def test_rehearsals_and_real_runs_never_share_a_dataset(tmp_path):
+    write_journal(tmp_path)
+    write_journal(tmp_path, participant="02", rehearsal=False)
+    with pytest.raises(HeartlockError, match="never mix"):
+        recover(tmp_path, print)
+    assert len(find_runs(tmp_path)) == 1
+
+
+def test_a_labs_own_columns_in_participants_survive_as_a_spreadsheet_saved_them(tmp_path):
+    write_journal(tmp_path)
+    recover(tmp_path, print)
+    table = tmp_path / "participants.tsv"
+    table.write_bytes("\ufeffparticipant_id\tage\tgroup\r\nsub-01\t024\tNone\r\n\t\t\r\n".encode())
+    write_journal(tmp_path, participant="02")
+    recover(tmp_path, print)
+    assert table.read_text() == "participant_id\tage\tgroup\nsub-01\t024\tNone\nsub-02\tn/a\tn/a\n"
+
+
+def test_a_data_file_that_was_cut_short_later_is_noticed(tmp_path):
+    write_journal(tmp_path)
+    recover(tmp_path, print)
+    (run,) = find_runs(tmp_path)
+    data = run.path.with_suffix(".eeg")
+    data.write_bytes(data.read_bytes()[:-800])
+    with pytest.raises(HeartlockError, match="cut short"):
+        run.read_raw()

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heartlock.online.rig.edges import find_edges
+
+
+def flashes(seed, lag_s, size, noise=0.0, missed=0.0, length_s=0.1):
+    rng = np.random.default_rng(seed)
+    moments = np.cumsum(rng.uniform(0.3, 0.55, 60))
+    times = np.arange(round((moments[-1] + 1) * 1000)) / 1000
+    channel = rng.normal(5000, noise, len(times))
+    for moment in moments[rng.random(60) >= missed] + lag_s:
+        channel[(times >= moment) & (times < moment + length_s)] += size
+    return channel, moments * 1000
+
+
+@given(st.integers(0, 999), st.floats(-0.02, 0.15), st.sampled_from([-800, 800]))
+def test_a_lag_is_recovered_from_a_noisy_photodiode_of_either_sign(seed, lag_s, size):
+    assert find_edges(*flashes(seed, lag_s, size, 30), 1000).lag_s == pytest.approx(lag_s, abs=3e-4)
+
+
+def test_a_trigger_channel_that_drops_most_pulses_still_serves():
+    edges = find_edges(*flashes(1, 0.052, 199, missed=0.75, length_s=0.002), 1000)
+    assert edges.lag_s == pytest.approx(0.052, abs=5e-4)
+
+
+@given(st.integers(0, 999), st.sampled_from([0.0, 30.0]))
+def test_a_channel_without_steps_gives_no_lag(seed, noise):
+    assert find_edges(*flashes(seed, 0.0, 0, noise), 1000) is None
