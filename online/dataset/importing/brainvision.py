@@ -1,17 +1,22 @@
 """BrainVision files: a header, its data and its markers."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import mne
 import numpy as np
+from numpy.typing import NDArray
 
+from heartlock.arrays import Singles
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.events import GAP
-from heartlock.online.dataset.importing.source import Source, marker_table
+from heartlock.online.dataset.importing.source import Source, marker_table, read_mne, read_rows
 from heartlock.online.rig.channels import SentChannel
 
-_BYTES = {"INT_16": 2, "INT_32": 4, "IEEE_FLOAT_32": 4}
+_TYPES = {"INT_16": "<i2", "INT_32": "<i4", "IEEE_FLOAT_32": "<f4"}
 
 
 def read_brainvision(path: Path) -> Source:
@@ -25,7 +30,8 @@ def read_brainvision(path: Path) -> Source:
     marker_file = _companion(path, fields.get("MarkerFile", ""), (".vmrk",))
     if data_file is None:
         raise HeartlockError(f"Its data file, {fields['DataFile']}, is not beside it.")
-    frame = int(fields["NumberOfChannels"]) * _BYTES.get(fields.get("BinaryFormat", ""), 0)
+    stored = np.dtype(_TYPES.get(fields.get("BinaryFormat", ""), "S0"))
+    frame = int(fields["NumberOfChannels"]) * stored.itemsize
     if data_file.stat().st_size < max(frame, 1):
         raise HeartlockError(f"It holds no signal: {data_file.name} is empty.")
 
@@ -59,17 +65,21 @@ def read_brainvision(path: Path) -> Source:
     for number, name in enumerate(raw.ch_names, 1):
         unit = [*fields[f"Ch{number}"].split(","), "", "", ""][3].replace("\xc2", "")
         channels.append(SentChannel(label=name, unit=unit.replace("\xce\xbc", "µ") or "µV"))
-    scales = np.array([channel["range"] for channel in raw.info["chs"]])
-    return Source(
-        data_file,
-        tuple(channels),
-        sfreq,
-        n_times,
-        lambda start, stop: raw.get_data(start=start, stop=stop).T / scales,
-        [markers],
-        notes,
-        always_finite=fields.get("BinaryFormat", "").startswith("INT"),
-    )
+    read: Callable[[int, int], NDArray[Any]]
+    if frame and fields["DataFormat"] == "BINARY" and fields["DataOrientation"] == "MULTIPLEXED":
+        # This is how the dataset stores samples too. Through MNE it would take four times as long.
+        resolutions = np.array([channel["cal"] for channel in raw.info["chs"]], np.float32)
+        read = partial(_read_frames, data_file, stored, resolutions)
+    else:
+        scales = np.array([channel["range"] for channel in raw.info["chs"]])
+        read = partial(read_mne, raw, scales, slice(None))
+    return Source(data_file, tuple(channels), sfreq, n_times, read, [markers], notes)
+
+
+def _read_frames(
+    file: Path, stored: np.dtype[Any], resolutions: Singles, start: int, stop: int
+) -> NDArray[Any]:
+    return read_rows(file, stored, len(resolutions), start, stop) * resolutions
 
 
 def _companion(header: Path, stated: str, suffixes: tuple[str, ...]) -> Path | None:

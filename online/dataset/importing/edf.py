@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import mne
 import numpy as np
 
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.importing.source import Source, marker_table
+from heartlock.online.dataset.importing.source import Source, marker_table, read_mne
 from heartlock.online.rig.channels import SentChannel
 
 # MNE turns these into volts, and leaves all others as they are.
@@ -70,11 +71,11 @@ def read_edf(path: Path) -> Source:
         channels,
         raw.info["sfreq"],
         raw.n_times,
-        lambda start, stop: raw.get_data(start=start, stop=stop).T / scales,
+        partial(read_mne, raw, scales, slice(None)),
         [marker_table("annotations", said.onset, texts, said.duration)],
         notes,
         _private(header),
-        always_finite=True,
+        read_some=partial(read_mne, raw, scales),
     )
 
 

@@ -50,8 +50,10 @@ class Grid:
         start: int,
         stop: int,
         fill: float = 0.0,
-    ) -> Floats:
+    ) -> NDArray[Any]:
         """Positions ``start`` to ``stop``, from a function that reads samples as received."""
+        if len(self.places) == 1:
+            return read(start, stop)
         block = np.full((stop - start, channels), fill)
         ends = self.places + np.diff(self.starts)
         for n in np.flatnonzero((self.places < stop) & (ends > start)):

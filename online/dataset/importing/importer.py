@@ -87,7 +87,7 @@ class Importer:
         events = table.assign(
             onset=np.nan, trial_type=TRIAL_END, trial_index=np.arange(len(table)) + 1
         )
-        facts = {"imported": {"sha256": fingerprint}}
+        facts = {"imported": {"fingerprint": fingerprint}}
         stems = [
             self._write(participant, task, rows, None, facts)
             for _, rows in events.groupby(table.get("table_run", lambda _: 0), dropna=False)
@@ -112,7 +112,7 @@ class Importer:
         for recording, events in zip(recordings, tables, strict=True):
             told = [*recording.notes(), *notes, *self._event_notes(recording, events)]
             imported = {
-                "sha256": recording.fingerprint,
+                "fingerprint": recording.fingerprint,
                 "format": recording.path.suffix.lower(),
                 "mapping": self.mapping.model_dump(exclude_defaults=True, exclude={"stream"}),
                 "unmapped": not self.mapping.events and trials is None,
@@ -147,7 +147,7 @@ class Importer:
         declaration, events = described(task, _disarmed(events))
         number = self._free_run(participant, task)
         header = RunHeader(
-            token=facts["imported"]["sha256"],
+            token=facts["imported"]["fingerprint"],
             participant=participant,
             run=number,
             task=declaration,
@@ -172,7 +172,7 @@ class Importer:
     def _imported_as(self, fingerprint: str, participant: str | None, task: str) -> str | None:
         for run in self._runs(participant, task):
             imported = run.read_sidecar().get("Heartlock", {}).get("imported", {})
-            if imported.get("sha256") == fingerprint:
+            if imported.get("fingerprint") == fingerprint:
                 return run.stem
         return None
 

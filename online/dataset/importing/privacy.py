@@ -15,9 +15,14 @@ _FOLDER = re.compile(
 )
 _PERSONAL = re.compile(
     r"(participant|subject|patient|first|last|full|family|given|user|sur)?name|initials"
-    r"|.*(birth|email|phone).*|dob|(home|postal)?address|experimenter.*|operator|ip(address)?"
+    r"|.*birth.*|email(address)?|(tele)?phone(number)?|dob|(home|postal)?address|experimenter.*|ip(address)?"
     r"|(host|computer|machine|pc)(name)?"
 )
+
+
+def is_personal(heading: str) -> bool:
+    """Whether a column or a field of this name could identify someone."""
+    return _PERSONAL.fullmatch(re.sub(r"[\W_]", "", heading.lower())) is not None
 
 
 def redact(texts: pd.Series, private: Iterable[str] = ()) -> pd.Series:
@@ -38,7 +43,7 @@ def redact(texts: pd.Series, private: Iterable[str] = ()) -> pd.Series:
 
 def anonymous(trials: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A trial table without its personal columns and its folders, and what to tell the user."""
-    personal = [name for name in trials if _PERSONAL.fullmatch(re.sub(r"[\W_]", "", name.lower()))]
+    personal = [name for name in trials if is_personal(name)]
     table = trials.drop(columns=personal)
     for name in table.select_dtypes(["object", "string", "category"]):
         table[name] = redact(table[name].astype(object))

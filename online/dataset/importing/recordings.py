@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from rich.console import Console
 
 from heartlock.arrays import Singles
 from heartlock.errors import HeartlockError
@@ -21,7 +22,8 @@ from heartlock.online.dataset.signal import Signal
 from heartlock.progress import progress
 
 FORMATS = (".xdf", ".vhdr", ".bdf", ".edf")
-_SUGGESTION_S = 40
+_SHORTEST_SUGGESTION_S, _SUGGESTION_S = 8, 30
+_PIECE = 2**16
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,9 @@ class Recording:
 
         def blocks() -> Iterator[Singles]:
             for span in _shown(source, f"Writing {self.path.name}"):
-                block = (source.read(*span) * channels.scales).astype(np.float32, order="C")
+                block = source.read(*span)
+                block = block if (channels.scales == 1).all() else block * channels.scales
+                block = block.astype(np.float32, order="C", copy=False)
                 block[~np.isfinite(block)] = 0
                 yield block
 
@@ -62,6 +66,14 @@ class Recording:
         """What the user should know, with a likely ECG lead if none is named."""
         if self.channels.ecg or self.source.physio is not None:
             return self.source.notes
+        note = "No channel is named ECG. If there is one, name it with --ecg or in the mapping."
+        if self.duration_s >= _SHORTEST_SUGGESTION_S:
+            with Console(stderr=True).status("Looking for heartbeats"):
+                lead = self._likely_ecg()
+            note += f" There seem to be heartbeats in {' minus '.join(lead)}." * bool(lead)
+        return [*self.source.notes, note]
+
+    def _likely_ecg(self) -> tuple[str, ...]:
         from heartlock.online.cardiac.locate import find_ecg
 
         source, voltages = self.source, np.array(self.channels.units) == "µV"
@@ -70,10 +82,7 @@ class Recording:
         data = np.nan_to_num(source.read(start, start + length) * self.channels.scales)
         names = np.array(self.channels.names)[voltages].tolist()
         found = find_ecg(data.T[voltages], source.sfreq, names) if names else []
-        note = "No channel is named ECG. If there is one, name it with --ecg or in the mapping."
-        if found:
-            note += f" There seem to be heartbeats in {' minus '.join(found[0].channels)}."
-        return [*source.notes, note]
+        return found[0].channels if found else ()
 
 
 def open_recording(path: Path, mapping: Mapping, scratch: Path) -> Recording:
@@ -82,8 +91,7 @@ def open_recording(path: Path, mapping: Mapping, scratch: Path) -> Recording:
         source = _read(path, mapping, scratch)
         channels = read_channels(source, mapping)
         found = [*source.markers, *_scan(source, channels, f"Reading {path.name}")]
-        with source.data_file.open("rb") as file:
-            fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+        fingerprint = _fingerprint(source.data_file)
     markers = pd.concat(found, ignore_index=True).sort_values("onset", kind="stable")
     # Some amplifiers also report each return of the trigger lines to 0.
     markers = markers[~markers["text"].str.strip().isin(["", "0", "0.0"])]
@@ -122,6 +130,17 @@ def _as_readable_error(path: Path) -> Iterator[None]:
         ) from error
 
 
+def _fingerprint(path: Path) -> str:
+    """Enough of a file to know it again under any name: its size, and a hundred pieces of it."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for offset in range(0, size, max(_PIECE, size // 100)):
+            file.seek(offset)
+            digest.update(file.read(_PIECE))
+    return digest.hexdigest()
+
+
 def _shown(source: Source, description: str) -> Iterator[tuple[int, int]]:
     spans = list(source.spans())
     yield from progress(spans, description) if len(spans) > 10 else spans
@@ -130,13 +149,14 @@ def _shown(source: Source, description: str) -> Iterator[tuple[int, int]]:
 def _scan(source: Source, channels: Channels, description: str) -> Iterator[pd.DataFrame]:
     """The markers that lie in the samples: triggers, and values that are no numbers."""
     triggers = [n for n, kind in enumerate(channels.types) if kind == "stim"]
-    if not triggers and source.always_finite:
+    if not triggers and source.read_some:
         return
     levels, broken = [], []
     for span in _shown(source, description):
-        block = source.read(*span)
-        levels.append(np.nan_to_num(block[:, triggers], posinf=0, neginf=0).astype(np.int64))
-        broken.append(~np.isfinite(block).all(axis=1))
+        block = source.read_some(triggers, *span) if source.read_some else source.read(*span)
+        level = block if source.read_some else block[:, triggers]
+        levels.append(np.nan_to_num(level, posinf=0, neginf=0).astype(np.int64))
+        broken.append(~np.isfinite(block.sum(axis=1)))
 
     edges = np.flatnonzero(np.diff(np.concatenate(broken), prepend=False, append=False))
     starts, lengths = edges[::2] / source.sfreq, np.diff(edges)[::2] / source.sfreq

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import mne
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from heartlock.arrays import Floats
 from heartlock.online.dataset.signal import BLOCK_VALUES, Physio
 from heartlock.online.rig.channels import SentChannel
 
@@ -30,14 +32,29 @@ class Source:
     private: list[str] = field(default_factory=list)
     """Names, dates of birth and hosts that its header gives."""
     physio: Physio | None = None
-    always_finite: bool = False
-    """The format stores integers, so there is no need to look for NaN."""
+    read_some: Callable[[list[int], int, int], NDArray[Any]] | None = None
+    """As ``read``, for some channels. Only a format that cannot hold NaN gives this."""
 
     def spans(self) -> Iterator[tuple[int, int]]:
         """The whole recording, in stretches that are small enough to read."""
         step = max(1, BLOCK_VALUES // len(self.channels))
         for start in range(0, self.n_times, step):
             yield start, min(start + step, self.n_times)
+
+
+def read_mne(
+    raw: "mne.io.BaseRaw", scales: Floats, picks: list[int] | slice, start: int, stop: int
+) -> Floats:
+    """Samples by channels, with the scaling that MNE applied to each channel taken off."""
+    data = raw.get_data(np.arange(len(scales))[picks], start, stop)
+    data *= 1 / scales[picks, None]
+    return np.asarray(data.T)
+
+
+def read_rows(file: Path, dtype: np.dtype[Any], width: int, start: int, stop: int) -> NDArray[Any]:
+    """Samples by channels, from a file that holds them in that order."""
+    values = np.fromfile(file, dtype, (stop - start) * width, offset=start * width * dtype.itemsize)
+    return values.reshape(-1, width)
 
 
 def marker_table(

@@ -18,7 +18,8 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset.importing.channels import channel_type, microvolts_in, position_of
 from heartlock.online.dataset.importing.grid import Grid, place_samples
 from heartlock.online.dataset.importing.mapping import Mapping
-from heartlock.online.dataset.importing.source import Source, marker_table
+from heartlock.online.dataset.importing.privacy import is_personal
+from heartlock.online.dataset.importing.source import Source, marker_table, read_rows
 from heartlock.online.dataset.signal import Physio
 from heartlock.online.rig.channels import SentChannel
 
@@ -38,10 +39,7 @@ class _Stream:
     dtype: np.dtype[Any]
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
-        width = len(self.channels)
-        offset = start * width * self.dtype.itemsize
-        values = np.fromfile(self.file, self.dtype, (stop - start) * width, offset=offset)
-        return values.reshape(-1, width)
+        return read_rows(self.file, self.dtype, len(self.channels), start, stop)
 
     def __str__(self) -> str:
         return f"{self.name!r} (stream {self.number}, {len(self.stamps)} samples)"
@@ -203,7 +201,9 @@ def _stream(loaded: dict[str, Any], scratch: Path) -> _Stream:
 
 def _private(info: dict[str, Any]) -> list[str]:
     people = [*_children(info, "desc", "subject"), *_children(info, "desc", "participant")]
-    details = [_text(p, tag) for p in people if isinstance(p, dict) for tag in p]
+    details = [
+        _text(p, tag) for p in people if isinstance(p, dict) for tag in p if is_personal(tag)
+    ]
     return [_text(info, "hostname"), *details, *(word for d in details for word in d.split())]
 
 

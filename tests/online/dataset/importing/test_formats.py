@@ -120,6 +120,17 @@ def test_brainvision_cut_short_gives_its_whole_samples(lab, tmp_path):
     assert list(lab.run.read_events()["sample"]) == [200]
 
 
+def test_brainvision_stored_by_channel_is_read_whole_or_refused(lab, tmp_path):
+    header = brainvision(tmp_path)
+    layout = header.read_text("utf-8").replace("=MULTIPLEXED", "=VECTORIZED\nDataPoints=2000")
+    header.write_text(layout, "utf-8")
+    header.with_suffix(".eeg").write_bytes(noise(2000).T.tobytes()[:-1200])
+    assert "cut short" in lab(header, fails=True)
+    header.with_suffix(".eeg").write_bytes(noise(2000).T.tobytes())
+    lab(header)
+    np.testing.assert_allclose(1e6 * lab.run.read_raw().get_data().T, noise(2000), rtol=1e-6)
+
+
 def test_renamed_brainvision_files_are_not_confused_with_their_old_names(lab, tmp_path):
     brainvision(tmp_path, [(2, 1)])
     for file in list(tmp_path.glob("lab.*")):
