@@ -1,7 +1,7 @@
 """The monitor's cost, early and late in a session, and how soon it shows a dead recorder.
 
 The peer is pyqtgraph scrolling the same ECG and drawing nothing else. With no DISPLAY, Qt paints
-off screen. The last part runs the real ``heartlock monitor`` loop, fed over LSL on loopback.
+off screen. The last part runs in real time, fed over LSL on loopback by another process.
 """
 
 import multiprocessing
