@@ -27,7 +27,8 @@ class PhaseLedger:
 
     def assign(self, condition: Condition, coin: bool) -> str:
         # The cube lets one large difference outweigh several small ones.
-        lean = sum(self._excess[key] ** 3 for key in _keys(condition))
+        overall, *levels, crossing = (self._excess[key] ** 3 for key in _keys(condition))
+        lean = overall + 2 * sum(levels) + 6 * crossing
         return "systole" if lean < 0 or (lean == 0 and coin) else "diastole"
 
 

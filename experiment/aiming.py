@@ -5,18 +5,29 @@ anywhere in the cycle, the wait for that is spread evenly over one cycle whichev
 at, so it gives away neither the phase nor the outcome.
 """
 
-from collections import deque
-
+from heartlock.errors import HeartlockError
 from heartlock.experiment.aim_balance import Condition, PhaseLedger
+from heartlock.experiment.aim_following import Follower
+from heartlock.experiment.settings import AimSettings
 from heartlock.experiment.task import Task
-from heartlock.online.cardiac.forecast import Forecast, forecast_next_r
+from heartlock.online.cardiac.forecast import Forecast
 from heartlock.online.dataset.markers import Values
-from heartlock.online.link import Link, Pulse
-from heartlock.online.pulse import SAME_BEAT_S
+from heartlock.online.link import Link
 
 INTO_DIASTOLE_S = 0.15
-# An early report this far ahead of the forecast is more often noise or a T wave than a beat.
-EARLIEST_SHARE = 0.6
+
+
+def check_points(aim: AimSettings, systole_s: float) -> None:
+    """Refuse an aimed point that lies outside its own phase."""
+    systolic, diastolic = aim.systole_after_r_s, aim.diastole_after_r_s
+    for name, wrong, side in (
+        ("systole_after_r_s", systolic is not None and systolic >= systole_s, "below"),
+        ("diastole_after_r_s", diastolic is not None and diastolic <= systole_s, "above"),
+    ):
+        if wrong:
+            raise HeartlockError(
+                f"stage.aim.{name} must be {side} cardiac.systole_s, which is {systole_s}."
+            )
 
 
 class Aimer:
@@ -31,26 +42,19 @@ class Aimer:
         self._untagged: dict[int, tuple[Condition, str | None]] = {}
         self._last: tuple[int, str | None] = (-1, None)
 
-        self._pulse = Pulse()
-        self._beat: float | None = None
-        self._forecast: Forecast | None = None
-        self._watched = float("-inf")
-        self._report_delays: deque[float] = deque(maxlen=40)
+        self._heart = Follower(period_s)
 
     def watch(self, next_flip: float) -> None:
-        """Take in new beats, and learn how late they are reported. Call it every frame."""
-        pulse, watched, self._watched = self._link.pulse(), self._watched, next_flip
-        before, self._pulse = self._pulse, pulse
-        if (pulse.beats[-1:], pulse.last_is_early) == (before.beats[-1:], before.last_is_early):
-            return
-        beats = pulse.beats
-        if pulse.last_is_early and not _is_plausible(beats):
-            beats = beats[:-1]
-        earlier, self._beat = self._beat, beats[-1] if beats else None
-        self._forecast = forecast_next_r(beats)
-        is_new = beats and earlier is not None and beats[-1] > earlier + SAME_BEAT_S
-        if is_new and next_flip - watched < 1.5 * self._period:
-            self._report_delays.append(next_flip + pulse.display_lag_s - beats[-1])
+        """Take in new beats. Call it every frame."""
+        self._heart.take(self._link.pulse(), next_flip)
+
+    def loosening_s(self) -> float:
+        """A random part of one cycle, to add to the rest before a trial.
+
+        The last outcome was locked to the heart. Without this, a trial of nearly fixed length would
+        reach its outcome at a nearly fixed phase, and the wait would betray the assigned one.
+        """
+        return self._task.rng("loosening", len(self._task.history)).random() * self._heart.rr_s
 
     def begin(self, outcome: Values, next_flip: float) -> None:
         """Assign a phase to the outcome that would otherwise be shown at ``next_flip``."""
@@ -64,7 +68,7 @@ class Aimer:
     def decide(self, next_flip: float) -> Values | None:
         """The outcome's aiming columns if it is to be shown at ``next_flip``; None to wait."""
         self.watch(next_flip)
-        point = self._due(next_flip + self._pulse.display_lag_s)
+        point = self._due(next_flip + self._heart.display_lag_s)
         if (
             point is None
             and next_flip + self._period <= self._start + self._settings.longest_wait_s
@@ -96,13 +100,13 @@ class Aimer:
 
     def _due(self, light: float) -> float | None:
         """The aimed time since R, if light that appears at ``light`` is the nearest to it."""
-        if self._beat is None:
+        if self._heart.beat is None:
             return None
-        half, forecast = self._period / 2, self._forecast
+        half, forecast = self._period / 2, self._heart.forecast
         point = self._point()
-        first = self._start + self._pulse.display_lag_s - half
-        if self._beat + point >= first:
-            since = light - self._beat
+        first = self._start + self._heart.display_lag_s - half
+        if self._heart.beat + point >= first:
+            since = light - self._heart.beat
             return point if since >= point - half and self._in_phase(since, point) else None
         if forecast and self._reports_too_late(point, forecast):
             aim = forecast.time + point
@@ -116,9 +120,9 @@ class Aimer:
             return systole_s * 2 / 3 if s.systole_after_r_s is None else s.systole_after_r_s
         if s.diastole_after_r_s is not None:
             return s.diastole_after_r_s
-        if self._forecast is None or self._beat is None:
+        if self._heart.forecast is None or self._heart.beat is None:
             return systole_s + INTO_DIASTOLE_S
-        half_diastole = (self._forecast.time - self._beat - systole_s) / 2
+        half_diastole = (self._heart.forecast.time - self._heart.beat - systole_s) / 2
         return systole_s + min(INTO_DIASTOLE_S, max(half_diastole, 2 * self._period))
 
     def _in_phase(self, since_r: float, point: float) -> bool:
@@ -127,14 +131,12 @@ class Aimer:
             return 0 <= since_r < self._systole_s
         if since_r < self._systole_s or since_r > point + 0.1:
             return False
-        forecast, beat = self._forecast, self._beat
+        forecast, beat = self._heart.forecast, self._heart.beat
         return forecast is None or beat is None or beat + since_r < forecast.time
 
     def _reports_too_late(self, point: float, forecast: Forecast) -> bool:
         """Whether waiting for a beat's report misses the point by more than a forecast does."""
-        if len(self._report_delays) < 3:
-            return False
-        usual = sorted(self._report_delays)[len(self._report_delays) // 2]
+        usual = self._heart.report_delay_s
         often_out_of_phase = self._phase == "systole" and usual > self._systole_s - 0.04
         return often_out_of_phase or usual - point > max(self._period, forecast.error_s)
 
@@ -147,12 +149,3 @@ class Aimer:
 
     def _condition_of(self, values: Values) -> Condition:
         return tuple(values.get(name) for name in self._task.balance)
-
-
-def _is_plausible(beats: tuple[float, ...]) -> bool:
-    """Whether the last of the beats, an early report, comes when a beat is to be expected."""
-    recent = beats[-7:-1]
-    if len(recent) < 2:
-        return False
-    usual = (recent[-1] - recent[0]) / (len(recent) - 1)
-    return beats[-1] - recent[-1] > EARLIEST_SHARE * usual

@@ -2,11 +2,13 @@
 
 import importlib.util
 import inspect
+import re
 import sys
 import traceback
 from pathlib import Path
 
 from heartlock.errors import HeartlockError
+from heartlock.experiment.aiming import check_points
 from heartlock.experiment.coins.task import CoinTask
 from heartlock.experiment.task import Sections, Task
 from heartlock.experiment.weather.task import WeatherTask
@@ -29,10 +31,17 @@ def load_task(name: str, study: Sections, participant: str, folder: Path) -> Tas
     """
     kind = BUILT_IN.get(name) or _from_file(name, folder)
     _require(kind, "name")
+    if not re.fullmatch("[0-9A-Za-z]+", str(kind.name)):
+        raise HeartlockError(f"The task's name {kind.name!r} must be letters and digits, for BIDS.")
     task = kind(study, participant, folder)
     _require(task, "description", "planned_trials", "events")
     if not isinstance(task.planned_trials, int) or not 1 <= task.planned_trials <= MOST_TRIALS:
         raise HeartlockError(f"planned_trials must be a whole number from 1 to {MOST_TRIALS}.")
+    for attribute in ("events", "columns", "balance", "pictures", "rest"):
+        if not isinstance(getattr(task, attribute), list | tuple):
+            raise HeartlockError(f"The task's {attribute} must be a list.")
+    if study.stage.aim.target != "none":
+        check_points(study.stage.aim, study.cardiac.systole_s)
     _ = task.declaration  # Its faults, and those of the instructions, are raised now.
     return task
 

@@ -20,7 +20,7 @@ def demo_sections(trials: int | None = None, target: Target = "none") -> dict[st
         instructions=False,
         advance_after_s=1.5,
         closing_s=2.2,
-        screen=ScreenSettings(fullscreen=False, width_cm=36),
+        screen=ScreenSettings(fullscreen=False, width_cm=26, text_size="1 deg"),
         aim=AimSettings(target=target),
     )
     weather = WeatherSettings(

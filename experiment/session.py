@@ -112,7 +112,7 @@ def _elapsed_s(task: Task) -> float:
 
 def _load(task: Task, display: Display, link: Link) -> None:
     pictures = task.loaded_pictures
-    display.prepare(task.background, pictures, [*task.rest, task.text("paused"), *task.items()])
+    display.prepare(task.background, pictures, [*task.rest, *task.items()])
     for picture in pictures.values():
         content: Values = {"base64": base64.b64encode(picture.png).decode()}
         link.send(Marker(kind="file", name=picture.file_name, time=display.now(), values=content))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from heartlock.online.link import Link
 BUTTONS = ("left", "right")
 # A press meant for the screen before must not turn a page unread.
 SHORTEST_READ_S = 0.3
+LONGEST_S = 3600
+# During a scene as brief as a coin, not even the recorder's reports are read.
+BRIEF_S = 0.15
 
 
 class Escaped(BaseException):
@@ -93,7 +96,7 @@ class Stage:
         With ``event``, a marker stamped at the flip carries ``values``. This returns one frame
         early, so that the next scene comes on time: do nothing slow before showing it.
         """
-        frames = self._display.info.frames(seconds)
+        frames = self._display.info.frames(_duration(seconds))
         shown = self._present(scene, seconds, frames, event, values)
         self._hold(shown.onset + frames * self._period)
         return shown
@@ -153,13 +156,18 @@ class Stage:
         self._hold(self._next_flip() + max(seconds, self._period))
 
     def begin_trial(self, trial_index: int) -> None:
+        if self._aimer:
+            self._resting = False
+            self.show(self._task.rest, self._aimer.loosening_s())
         self._trial_index, self._trial_values, self._dropped_before = trial_index, {}, None
 
-    def end_trial(self, variables: Mapping[str, Any], started: float) -> Values:
+    def end_trial(self, variables: Mapping[str, Any] | None, started: float) -> Values:
         """Clear the screen, which fixes the last scene's duration, and send the trial."""
         now = self._present(self._task.rest, None, None, None, {}).onset
         self._resting = True
-        values = self._trial_values | self._checked(variables)
+        if not isinstance(variables, Mapping | None):
+            raise HeartlockError(f"The task's trial must return a dict, not {variables!r}.")
+        values = self._trial_values | self._checked(variables or {})
         values["dropped_frames"] = self._display.dropped - (self._dropped_before or 0)
         values["elapsed"] = round(now - started, 3)
         if self._aimer and "assigned_phase" in values:
@@ -191,7 +199,7 @@ class Stage:
         event: str | None,
         given: Mapping[str, Any],
     ) -> Shown:
-        scene = (items,) if isinstance(items, Item) else tuple(items)
+        scene = _scene(items)
         values = self._event_values(scene, event, given)
         resting, self._resting = self._resting, False
         if resting and event is None and scene == self._shown.scene:
@@ -239,7 +247,8 @@ class Stage:
 
     def _linger(self, frames: int) -> None:
         self._flipped = self._display.linger(1 if self._aimer else frames)
-        if self._aimer:
+        planned = self._shown.planned_frames
+        if self._aimer and (planned is None or planned * self._period > BRIEF_S):
             self._aimer.watch(self._next_flip())
 
     def _next_flip(self) -> float:
@@ -259,10 +268,10 @@ class Stage:
             self._log_strays()
 
     def _await(self, buttons: Sequence[str], onset: float, within_s: float | None) -> Press | None:
-        deadline = math.inf if within_s is None else onset + within_s
+        deadline = math.inf if within_s is None else onset + _duration(within_s)
         answer = self._player.answer(buttons, within_s) if self._player else None
         played = Press(answer.button, onset + answer.response_time) if answer else None
-        wake = min(deadline, played.time if played else onset + 3600)
+        wake = min(deadline, played.time if played else math.inf)
         while True:
             now = self._display.now()
             presses = self._presses(buttons)
@@ -276,7 +285,7 @@ class Stage:
                     self._mark(STRAY_PRESS.name, press.time, {"button": press.key})
             if taken or now >= deadline - 1e-6:
                 return taken
-            frames = math.ceil((min(wake, now + 3600) - now) / self._period - 1e-6)
+            frames = math.ceil((min(wake, now + LONGEST_S) - now) / self._period - 1e-6)
             self._linger(max(1, frames))
 
     def _presses(self, also: Sequence[str] = ()) -> list[Press]:
@@ -330,6 +339,22 @@ class Stage:
         if unknown := given.keys() - self._columns:
             raise HeartlockError(f"The task gives {min(unknown)}, which is not among its columns.")
         return {name: _plain(name, value) for name, value in given.items()}
+
+
+def _scene(items: Item | Sequence[Item]) -> Scene:
+    scene = tuple(items) if isinstance(items, list | tuple) else (items,)
+    for item in scene:
+        if not isinstance(item, Item):
+            raise HeartlockError(
+                f"The task shows {item!r}, which is no Image, Box, Text or Fixation."
+            )
+    return cast(Scene, scene)
+
+
+def _duration(seconds: float) -> float:
+    if not 0 <= seconds <= LONGEST_S:
+        raise HeartlockError(f"The task asks for {seconds} s; a screen lasts up to {LONGEST_S} s.")
+    return seconds
 
 
 def _plain(name: str, value: Any) -> Value:

@@ -12,18 +12,17 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
-from pydantic import ValidationError
 
 from heartlock.errors import HeartlockError
-from heartlock.experiment import vocabulary
 from heartlock.experiment.coins.settings import CoinSettings
+from heartlock.experiment.declaring import declare
 from heartlock.experiment.scene import Colour, Fixation, Item, Scene, Text
 from heartlock.experiment.settings import StageSettings
 from heartlock.experiment.texts import Texts, load_texts, own_file
 from heartlock.experiment.weather.settings import WeatherSettings
 from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.dataset.declaration import Column, Declaration, EventType
-from heartlock.online.dataset.markers import OUTCOME, Values
+from heartlock.online.dataset.markers import Values
 from heartlock.stimuli.library import Picture, load_pictures
 from heartlock.stimuli.settings import GREY, StimuliSettings
 
@@ -118,7 +117,7 @@ class Task(ABC):
         """The place for a break. ``index`` is the coming trial's, counted from 0."""
 
     @abstractmethod
-    def trial(self, stage: "Stage", index: int) -> Mapping[str, Any]:
+    def trial(self, stage: "Stage", index: int) -> Mapping[str, Any] | None:
         """Run a trial, counted from 0, and return its variables."""
 
     def remember(self, values: Values) -> None:
@@ -144,8 +143,12 @@ class Task(ABC):
         return None
 
     def items(self) -> Iterable[Item]:
-        """Text that appears within trials, so that it can be set in advance."""
+        """What trials show, so that it can be made ready in advance."""
         return ()
+
+    def planned_levels(self) -> dict[str, dict[str, int]]:
+        """The session's trials at each level, for balance columns that are fixed in advance."""
+        return {}
 
     def own_settings(self) -> dict[str, Any]:
         """The task's own part of ``settings``."""
@@ -154,7 +157,7 @@ class Task(ABC):
     @property
     def planned_duration_s(self) -> float:
         aimed = self.study.stage.aim.target != "none"
-        return self.planned_trials * (self.trial_s + 0.5 * aimed)
+        return self.planned_trials * (self.trial_s + 0.9 * aimed)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -167,6 +170,8 @@ class Task(ABC):
             "cardiac": study.cardiac.model_dump(mode="json"),
             **self.own_settings(),
         }
+        if levels := self.planned_levels():
+            used["planned_levels"] = levels
         share = SYSTOLIC_SHARE.get(study.stage.aim.target)
         if share is not None:
             used["assigned_shares"] = {"systole": share, "diastole": 1 - share}
@@ -176,7 +181,7 @@ class Task(ABC):
     def default_texts(self) -> str:
         """The instructions file that a lab starts from."""
         own = self.instructions.strip()
-        if own and "[" not in own[:1] and not own.startswith("#"):
+        if own and not own.startswith(("[", "#")):
             own = f"[welcome]\n{own}"
         return f"{own}\n\n{packaged_text('heartlock.experiment')}".lstrip()
 
@@ -203,37 +208,12 @@ class Task(ABC):
     @cached_property
     def declaration(self) -> Declaration:
         """The task's events and columns, with those that the stage adds."""
-        events = (*self.events, *vocabulary.EVENTS)
-        columns = (*self.columns, *vocabulary.COLUMNS)
-        if self.study.stage.aim.target != "none":
-            columns += vocabulary.AIM_COLUMNS
-            if all(event.name != OUTCOME for event in events):
-                raise HeartlockError(f"The task {self.name} has no event named outcome to aim.")
-        names = [column.name for column in columns]
-        for kind, each in (
-            ("column", names),
-            ("event", [event.name for event in events]),
-            ("event code", [str(event.code) for event in events]),
-        ):
-            if twice := {name for name in each if each.count(name) > 1}:
-                raise HeartlockError(
-                    f"The task {self.name} declares the {kind} {min(twice)} twice, or heartlock "
-                    "uses it already. Choose another."
-                )
-        if unknown := set(self.balance) - set(names):
-            raise HeartlockError(f"The task {self.name} balances {min(unknown)}, not a column.")
+        aimed = self.study.stage.aim.target != "none"
         welcome = "welcome" in self.texts.sections
-        try:
-            return Declaration(
-                name=self.name,
-                description=self.description,
-                instructions=self.texts.line("welcome", **self.text_values()) if welcome else "n/a",
-                events=events,
-                columns=columns,
-                balance=tuple(self.balance),
-            )
-        except ValidationError as error:
-            raise HeartlockError(f"The task {self.name} needs mending: {error}") from None
+        words = self.texts.line("welcome", **self.text_values()) if welcome else "n/a"
+        return declare(
+            self.name, self.description, words, self.events, self.columns, self.balance, aimed
+        )
 
 
 def _from_file(path: Path) -> Picture:

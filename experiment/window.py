@@ -18,7 +18,8 @@ from heartlock.experiment.scene import WHITE, Box, Colour, Fixation, Image, Item
 from heartlock.experiment.settings import StageSettings
 from heartlock.stimuli.library import Picture
 
-WINDOW_PX = (800, 500)
+WINDOW_WIDTHS_PX = (390, 800)
+MONITOR_WIDTH_PX = 976
 MEASURE_S = 1.5
 MOST_CACHED = 400
 
@@ -195,8 +196,10 @@ def _open(settings: StageSettings) -> Any:
             "counted from 0."
         )
     whole = screens[screen.number]
+    # A rehearsal's window leaves room for the monitor beside it.
+    width = int(np.clip(whole.width - MONITOR_WIDTH_PX, *WINDOW_WIDTHS_PX)) // 16 * 16
     window = visual.Window(
-        size=(whole.width, whole.height) if screen.fullscreen else WINDOW_PX,
+        size=(whole.width, whole.height) if screen.fullscreen else (width, width * 5 // 8),
         pos=None if screen.fullscreen else (0, 30),
         fullscr=screen.fullscreen,
         screen=screen.number,

@@ -69,7 +69,7 @@ class CoinSettings(Settings):
     bonus: float = Field(5.0, ge=0, le=1e7)
     """Everyone who finishes gets this, whatever they won."""
 
-    pilot_trials: int = Field(80, ge=8, le=2000, json_schema_extra=OURS)
+    pilot_trials: int = Field(80, ge=40, le=2000, json_schema_extra=OURS)
     """Of 'heartlock pilot'. Three quarters of them are masked."""
 
     @model_validator(mode="after")

@@ -1,5 +1,6 @@
 """The weather-prediction task of Fouragnan et al. (2024), Nature Communications 15:2976."""
 
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -119,6 +120,9 @@ class WeatherTask(Task):
 
     def text_values(self) -> dict[str, object]:
         return {"decision_s": f"{self._settings.decision_s:g}"}
+
+    def planned_levels(self) -> dict[str, dict[str, int]]:
+        return {"scheme": dict(Counter(trial.block.scheme for trial in self.schedule.trials))}
 
     def own_settings(self) -> dict[str, Any]:
         return {"weather": self._settings.model_dump(mode="json")}
