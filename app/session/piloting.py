@@ -76,5 +76,7 @@ def describe_visibility(trials: pd.DataFrame) -> list[str]:
     if lowest["unmasked"] <= 0.5:
         lines.append("Unmasked coins were not reliably named. Check the buttons, and try again.")
     elif lowest["masked"] > 0.56:
-        lines.append("Masked coins are more visible here than in the paper. Try a dimmer screen.")
+        lines.append(
+            "Masked coins are more visible than in the paper. Lower stimuli.coin_contrast."
+        )
     return lines

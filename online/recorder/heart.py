@@ -49,8 +49,7 @@ class Heart:
             rr_s = beat.rr_s
             if rr_s is not None and self._broken(clock, beat.sample, rr_s):
                 rr_s = None
-            if beat.confirmed:
-                self.beats, self.last_beat = self.beats + 1, time
+            self.beats, self.last_beat = self.beats + beat.confirmed, time
             known = {"doubtful": beat.doubtful, "quality": beat.quality, "rr_s": rr_s}
             reports.append(BeatReport(time=time, confirmed=beat.confirmed, **known))
         if len(self._untraced) >= max(TRACE_EVERY_S * self._sfreq, self._thinning):

@@ -177,7 +177,7 @@ class Recording:
         hold = next(iter(alarms.values()), None)
         if hold is None and self._tagging.learning(now):
             hold = "Learning the heartbeat."
-        if not any(source.written for source in self._sources) and now - self._began < 5:
+        if not any(source.written_at for source in self._sources) and now - self._began < 5:
             alarms = {}
         if hold is None and self._tagging.beatless(now):
             alarms["beats"] = "No heartbeats are found. Check the ECG electrode."

@@ -14,7 +14,7 @@ from heartlock.online.rig.calibration import Lags
 
 GIVE_UP_S = 30.0
 BEATS_BEFORE_TRIALS = 3
-NO_BEAT_S = 2.0
+NO_BEAT_S = 1.7
 
 
 class Tagging:

@@ -45,3 +45,14 @@ def stamped(
         (read[:, None] - back / sfreq).ravel(),
         np.column_stack([counts, arrival]),
     )
+
+
+def worst_error(clock, sent, start, stop):
+    """In samples, judged by which of the amplifier's samples an event is given."""
+    times = START + np.linspace(start, stop, 500)
+    positions = clock.positions(times)
+    segment = clock.segments_at(positions)
+    assert (segment >= 0).all()
+    received = positions - (clock.grid_starts - [s.start for s in clock.segments])[segment]
+    taken = np.interp(received, np.arange(len(sent.taken)), sent.taken - sent.taken[0])
+    return np.abs(taken - sent.true_position(times)).max()

@@ -7,7 +7,7 @@ from heartlock.online.clock.fit import fit_clock
 from heartlock.online.clock.live import LiveClock
 from heartlock.online.clock.offsets import ticks_to_local, to_local
 from heartlock.online.clock.ticks import find_ticks
-from support.stamps import START, stamped
+from support.stamps import START, stamped, worst_error
 
 SEEDS = st.integers(0, 10**6)
 
@@ -15,17 +15,6 @@ SEEDS = st.integers(0, 10**6)
 def fitted(sent, measured=()):
     ticks = ticks_to_local(find_ticks(sent.stamps, sent.pulls, sent.sfreq), np.array(measured))
     return fit_clock([(ticks, 0, len(sent.stamps))], sent.sfreq)
-
-
-def worst_error(clock, sent, start, stop):
-    """In samples, judged by which of the amplifier's samples an event is given."""
-    times = START + np.linspace(start, stop, 500)
-    positions = clock.positions(times)
-    segment = clock.segments_at(positions)
-    assert (segment >= 0).all()
-    received = positions - (clock.grid_starts - [s.start for s in clock.segments])[segment]
-    taken = np.interp(received, np.arange(len(sent.taken)), sent.taken - sent.taken[0])
-    return np.abs(taken - sent.true_position(times)).max()
 
 
 @pytest.mark.parametrize("ppm", [-100, 12, 100])
