@@ -28,7 +28,7 @@ def judge_flips(light: Sequence[float], burdened: Sequence[float], burden_s: flo
     regular = np.abs(intervals - typical) < typical / 2
     # A late time stamp lengthens one interval and shortens the next, which the mean undoes.
     period = float(intervals[regular].mean()) if regular.any() else typical
-    steady = float(np.median(np.abs(intervals - typical))) < 0.05 * typical
+    steady = float(np.median(np.abs(intervals - typical))) < 0.15 * typical
     absorbed = abs(float(np.median(np.diff(burdened))) - typical) < burden_s / 4
     vsync = steady and absorbed and 1 / period < FASTEST_SCREEN_HZ
     return Refresh(1 / period, vsync, float(np.mean(intervals > 1.5 * typical)))

@@ -17,8 +17,8 @@ class ScreenSettings(Settings):
 
     number: int = Field(0, ge=0, le=15, json_schema_extra=OURS)
     """Which of the PC's screens, counted from 0."""
-    width_cm: float = Field(53.0, ge=10, le=1000, json_schema_extra=OURS)
-    """The width of its picture, without the bezel."""
+    width_cm: float | None = Field(None, ge=10, le=1000, json_schema_extra=OURS)
+    """The width of its picture, without the bezel. Only a rehearsal can do without it."""
     distance_cm: float = Field(70.0, ge=10, le=1000)
     """From the participant's eyes. The weather study had 70, the coin study 80."""
     refresh_hz: float | None = Field(None, ge=20, le=1000, json_schema_extra=OURS)
@@ -29,6 +29,11 @@ class ScreenSettings(Settings):
     """The height of a line of instructions."""
     font: str = Field("", json_schema_extra=OURS)
     """A font family for instructions. Empty takes the system's, as do letters that it lacks."""
+
+    @property
+    def assumed_width_cm(self) -> float:
+        """The stated width, or that of a 24-inch screen."""
+        return self.width_cm or 53.0
 
     def degrees(self, length: str) -> float:
         """The visual angle of a size at the centre of the screen."""

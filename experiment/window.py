@@ -45,7 +45,7 @@ class Window:
         try:
             self._keys = KeyQueue(clock)
             width, height = map(int, self._window.size)
-            self._px_per_cm = width / self._screen.width_cm
+            self._px_per_cm = width / self._screen.assumed_width_cm
             self._patches = {lit: self._patch(lit) for lit in (False, True)}
             refresh = self._measure()
         except BaseException:

@@ -76,7 +76,15 @@ def check_duration(setting: str, seconds: float, info: DisplayInfo, rehearsal: b
 def check_sizes(task: Task, info: DisplayInfo, rehearsal: bool) -> Check:
     """Whether what the task shows fits on the screen, from the stated geometry."""
     screen = task.study.stage.screen
-    width, height = screen.width_cm, screen.width_cm * info.height_px / info.width_px
+    if screen.width_cm is None and not info.simulated:
+        return _fault(
+            "Sizes",
+            "The screen's width is not known, so stimuli would not have their sizes.",
+            "Measure the picture's width, and set stage.screen.width_cm and distance_cm.",
+            rehearsal,
+        )
+    width = screen.assumed_width_cm
+    height = width * info.height_px / info.width_px
     geometry = f"{width:g} cm wide, seen from {screen.distance_cm:g} cm"
     for item in task.items():
         if not isinstance(item, Image | Box):

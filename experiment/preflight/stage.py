@@ -26,6 +26,8 @@ def check_stage(task: Task, display: Display, *, rehearsal: bool) -> list[Check]
         from heartlock.experiment.keyboard import key_names
 
         checks += [check_key_names(stage.keys, set(key_names().values())), check_letters(task)]
+    if stage.photodiode.enabled:
+        checks.append(check_patch(task))
     if stage.trigger.kind != "none":
         checks.append(check_trigger(stage.trigger, rehearsal))
     return checks
@@ -68,6 +70,20 @@ def check_key_names(keys: KeySettings, known: Collection[str]) -> Check:
             )
     left, right = (" or ".join(side) for side in (keys.left, keys.right))
     return Check("Keys", "pass", f"The left button is {left!r}, the right {right!r}.")
+
+
+def check_patch(task: Task) -> Check:
+    """Whether the events that light the photodiode's patch are the task's."""
+    wanted = task.study.stage.photodiode.events
+    known = [event.name for event in task.declaration.events if event.visual]
+    if unknown := [name for name in wanted if name not in known]:
+        return Check(
+            "Photodiode",
+            "warn",
+            f"{task.name} shows no {unknown[0]!r}, so the patch will not light for it.",
+            f"In stage.photodiode.events, choose from {', '.join(known)}.",
+        )
+    return Check("Photodiode", "pass", f"The patch lights for {', '.join(wanted) or 'nothing'}.")
 
 
 def check_trigger(settings: TriggerSettings, rehearsal: bool) -> Check:

@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 
 from heartlock.experiment.scene import Box, Image
+from heartlock.experiment.session import play
+from heartlock.online.dataset.events import events_table
 from heartlock.online.link import MemoryLink
+from heartlock.simulation.display import SimulatedDisplay
+from heartlock.simulation.participant import simulated_participant
 from support.playing import PageTurner, make_task, run
 
 
@@ -51,6 +55,19 @@ def test_a_coin_that_lasts_too_long_is_stored_as_it_was_and_flagged(hz, masked_s
     assert 1 - outcomes.timing_ok.mean() == pytest.approx(1 - 0.95**2, abs=0.05)
     refreshes = (played.trials.elapsed.iloc[-1] - played.trials.elapsed.iloc[0]) * hz
     assert played.trials.dropped_frames.sum() / refreshes == pytest.approx(0.05, rel=0.1)
+
+
+def test_a_coin_that_never_reached_the_screen_is_flagged():
+    class Tearing(SimulatedDisplay):
+        """The mask's flip does not wait for a refresh."""
+
+        def flip(self, scene, patch=None):
+            return self.now() if showing(scene, "mask") else super().flip(scene, patch)
+
+    task, link = coins(masked_share=1), MemoryLink()
+    play(task, Tearing(), link, player=simulated_participant(task))
+    outcomes = events_table(link.markers, task.declaration).query("trial_type == 'outcome'")
+    assert outcomes.frames.tolist() == outcomes.timing_ok.tolist() == [0] * 5
 
 
 @pytest.mark.parametrize("hz", [59.94, 120, 144, 240])

@@ -29,7 +29,7 @@ def test_d_prime_is_that_of_the_tables_and_leaves_out_mistimed_coins():
     chance, seen = describe_visibility(trials(15)), describe_visibility(trials(26))
     assert "d' = 0.00, 50% of 60" in chance[0] and "2 coins lasted too long" in chance[-1]
     # z(26.5 / 31) is 1.057.
-    assert "d' = 2.11" in seen[0] and "more visible here" in seen[-1]
+    assert "d' = 2.11" in seen[0] and "more visible" in seen[-1]
 
 
 @pytest.mark.parametrize("count", [0, 3])

@@ -24,7 +24,8 @@ def checks(task, hz=60, rehearsal=False, **info):
 
 @pytest.mark.parametrize("hz", [59.94, 60, 120, 165, 240, 360])
 def test_a_screen_that_gives_17_ms_within_2_passes(hz):
-    assert {check.status for check in checks(make_task("coins"), hz).values()} == {"pass"}
+    task = make_task("coins", stage={"screen": {"width_cm": 40}})
+    assert {check.status for check in checks(task, hz).values()} == {"pass"}
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,20 @@ def test_stimuli_that_do_not_fit_the_screen_are_refused():
     task = make_task("weather", stage={"screen": {"width_cm": 30, "distance_cm": 120}})
     assert "21 x 21 cm" in checks(task)["Sizes"].message
     assert checks(task)["Sizes"].status == "fail"
+
+
+def test_a_screen_that_was_never_measured_serves_a_rehearsal_only():
+    assert checks(make_task("weather"))["Sizes"].status == "fail"
+    assert checks(make_task("weather"), rehearsal=True)["Sizes"].status == "warn"
+
+
+def test_a_patch_that_would_never_light_and_a_missing_port_are_found(tmp_path):
+    stage = {
+        "photodiode": {"enabled": True, "events": ["outcomes"]},
+        "trigger": {"kind": "serial", "port": str(tmp_path / "COM9")},
+    }
+    found = check_stage(make_task("coins", stage=stage), SimulatedDisplay(), rehearsal=False)
+    assert [(c.name, c.status) for c in found[-2:]] == [("Photodiode", "warn"), ("Trigger", "fail")]
 
 
 def test_sizes_convert_between_degrees_and_centimetres():
