@@ -87,7 +87,7 @@ def fit(
     series = procedure.schedule.series
     found = progress(procedure.fit(candidates, series), f"Fitting {known} models", len(names))
     fits = sorted(map(_finite, found), key=lambda each: names.index(each.model.name))
-    compared = procedure.compare(fits, series)
+    compared = procedure.compare(progress(fits, "Comparing models"), series)
     best = names[compared.best]
     used = fits[names.index(pinned or best)]
     for name, values in (_regressors(procedure, used) | _own_play(procedure, used)).items():
@@ -149,7 +149,7 @@ def _own_play(procedure: Procedure, estimates: Estimates) -> dict[str, Floats]:
     """On each trial, how often the fitted model does each thing when it plays by itself."""
     rng = model_rng(estimates.model, procedure.seed)
     counts = np.zeros((4, len(procedure.schedule.series.trials)), dtype=np.int16)
-    for _ in range(SIMULATIONS):
+    for _ in progress(range(SIMULATIONS), f"Simulating model {estimates.model.name}"):
         series = procedure.simulate(estimates.model, estimates.parameters, rng)
         chose, paid = series.choices == 1, series.outcomes == 1
         switched = chose != np.roll(chose, -1)

@@ -1,6 +1,6 @@
 """Each paper's way of fitting and comparing models, for real and for simulated choices alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,15 +50,16 @@ class Procedure:
             evidence, 1 / evidence.shape[1] if self.schedule.task == "coins" else 1, families
         )
 
-    def compare(self, fits: Sequence[Estimates], series: Series) -> Comparison:
+    def compare(self, fits: Iterable[Estimates], series: Series) -> Comparison:
         """Each model's BIC and exceedance, and the winner by the paper's first criterion.
 
         For the weather that is the integrated BIC. Laplace's evidence is taken at the fitted
         population, and charges nothing for a parameter that everyone shares, so it cannot tell a
         model from a larger one that contains it.
         """
-        bic, error = np.array([self._bic(fit, series) for fit in fits]).T
-        selection = self.select(self.evidence(fits))
+        scored = [(fit, self._bic(fit, series)) for fit in fits]
+        bic, error = np.array([score for _, score in scored]).T
+        selection = self.select(self.evidence([fit for fit, _ in scored]))
         best = selection.exceedance.argmax() if self.schedule.task == "coins" else bic.argmin()
         return Comparison(bic, error, selection, int(best))
 

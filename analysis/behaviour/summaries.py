@@ -37,7 +37,7 @@ def participant_means(course: pd.DataFrame, by: list[str], columns: list[str]) -
 def group_means(means: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The mean and its standard error across participants, at each level of ``by``."""
     levels = means.drop(columns="participant").groupby(by, observed=True)
-    table = levels.mean().join(levels.sem(), rsuffix="_sem")
+    table = levels.mean().join(levels.sem().add_suffix("_sem"))
     return table.assign(participants=levels.size()).reset_index()
 
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.core.errors import NumbaError
 
 from heartlock.analysis.behaviour.likelihood import dual, kernels
 from heartlock.analysis.behaviour.models.definition import CoinTrial, Model, WeatherTrial
@@ -41,7 +40,7 @@ def compiled(model: Model) -> Compiled:
     if key not in _COMPILED:
         width = max(4, 1 << (len(model.names) - 1).bit_length())
         done: dict[Any, Any] = {}
-        names = {role: _jitted(getattr(model, role), done) for role in ROLES} | {
+        names = {role: _jitted(getattr(model, role), key, done) for role in ROLES} | {
             "Parameters": namedtuple("Parameters", model.names),
             "Trial": CoinTrial if model.task == "coins" else WeatherTrial,
             "COUNT": len(model.names),
@@ -91,18 +90,20 @@ def _describe(thing: Any, above: tuple[Any, ...]) -> Any:
     return getattr(thing, "__name__", None) or repr(thing)
 
 
-def _jitted(function: Any, done: dict[Any, Any]) -> Any:
+def _jitted(function: Any, key: str, done: dict[Any, Any]) -> Any:
     """A compiled copy of a function, which calls compiled copies of the functions it calls."""
     function = getattr(function, "py_func", function)
     if function not in done:
-        names = dict(function.__globals__)
+        # Loading cached code imports its module by name, which fails for a user's file.
+        names = function.__globals__ | {"__name__": __name__}
         copy = FunctionType(
             function.__code__, names, None, function.__defaults__, function.__closure__
         )
+        copy.__qualname__ = f"{function.__name__}_{len(done)}_{key}"
         done[function] = njit(**_INNER)(copy)
         for name, used in _surroundings(function).items():
             if isinstance(getattr(used, "py_func", used), FunctionType):
-                names[name] = _jitted(used, done)
+                names[name] = _jitted(used, key, done)
     return done[function]
 
 
@@ -115,11 +116,11 @@ def _loop(template: Any, names: dict[str, Any], key: str, model: Model) -> Calla
     def call(*arguments: Any) -> None:
         try:
             loop(*arguments)
-        except NumbaError as error:
+        except Exception as error:  # numba lets errors of many kinds through.
             raise HeartlockError(
-                f"Model {model.name} cannot be compiled. Its functions may use numbers, tuples, "
-                "arithmetic, comparisons, if, abs, min, max, and math's exp, log, sqrt and tanh. "
-                f"numba says:\n{error}"
+                f"Model {model.name} cannot be compiled and run. Its functions may use numbers, "
+                "tuples, arithmetic, comparisons, if, abs, min, max, and math's exp, log, sqrt and "
+                f"tanh. numba says:\n{error}"
             ) from None
 
     return call

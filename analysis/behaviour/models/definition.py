@@ -75,7 +75,10 @@ class Parameter:
     def draw(self, rng: np.random.Generator, size: int) -> Floats:
         """Typical values, within the bounds."""
         kind, *arguments = self.typical or ("uniform", self.lower, self.upper)
-        values: Floats = getattr(rng, str(kind))(*arguments, size)
+        try:
+            values: Floats = getattr(rng, str(kind))(*arguments, size)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise HeartlockError(f"The typical values of {self.name} are wrong: {error}") from None
         return values.clip(self.lower, self.upper)
 
 
