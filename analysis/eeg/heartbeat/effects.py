@@ -30,6 +30,8 @@ from heartlock.progress import progress
 COLUMNS = ["onset", "block", "absolute_pe", "correct"]
 HEADLINE_TESTS = ("surprise", "timing", "phase")
 LOWEST_SFREQ = 20.0
+MOST_CHANNELS = 512
+MOST_BLOCKS = 500
 HUMAN_RR_S = (0.25, 2.0)
 
 
@@ -145,6 +147,8 @@ def checked_recording(
     channels = eeg_channels(raw)
     if not channels:
         raise HeartlockError("it has no good channel of type eeg. Set the channels' types.")
+    if len(channels) > MOST_CHANNELS:
+        raise HeartlockError(f"it has {len(channels)} EEG channels; the limit is {MOST_CHANNELS}.")
     if raw.info["sfreq"] < LOWEST_SFREQ:
         raise HeartlockError(f"its sampling rate is below {LOWEST_SFREQ:g} Hz.")
     duration = raw.n_times / raw.info["sfreq"]
@@ -177,6 +181,8 @@ def _checked_beats(times: ArrayLike, duration: float) -> Floats:
 def _checked_outcomes(table: pd.DataFrame, duration: float) -> pd.DataFrame:
     if missing := [name for name in COLUMNS if name not in table]:
         raise HeartlockError(f"its outcomes have no column {', '.join(missing)}.")
+    if table["block"].nunique() > MOST_BLOCKS:
+        raise HeartlockError(f"it has over {MOST_BLOCKS} blocks. A block is a run of many trials.")
     outcomes = table[["block"]].reset_index(drop=True)
     for name in ("onset", "absolute_pe", "correct"):
         try:

@@ -34,7 +34,7 @@ _FADING = ("latency", "latency squared")
 TESTS = {
     "surprise": ("surprise", _BASE[:-1]),
     "timing": ("diastole", _BASE),
-    "phase": ("diastole", (*_BASE, *_FADING)),
+    "phase": ("diastole", (*_BASE, *_FADING, "latency cubed")),
     STRAIGHT: ("diastole", (*_BASE, "latency")),
     "phase by surprise": (
         "diastole by surprise",
@@ -121,8 +121,9 @@ def _first_beat_terms(recording: Recording, surprise: Floats) -> dict[str, Float
     *base, latency = design.columns(trials["rr"], rest, surprise, trials["latency"]).T
     diastole = (trials["diastole"] - trials["diastole"].mean()).to_numpy()
     by_phase = {"latency": latency, "latency squared": latency**2 - 1, "diastole": diastole}
+    cubed = {"latency cubed": latency**3}
     by_both = {f"{name} by surprise": term * base[-1] for name, term in by_phase.items()}
-    return {**dict(zip(_BASE, base, strict=True)), **by_phase, **by_both}
+    return {**dict(zip(_BASE, base, strict=True)), **by_phase, **by_both, **cubed}
 
 
 def _own_variance(term: Floats, others: list[Floats]) -> float:

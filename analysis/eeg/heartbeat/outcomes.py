@@ -12,7 +12,7 @@ import pandas as pd
 
 from heartlock.analysis.eeg.heartbeat import design, published
 from heartlock.analysis.eeg.heartbeat.evidence import FIRST_BEAT_S
-from heartlock.analysis.eeg.heartbeat.potentials import on_grid, regions
+from heartlock.analysis.eeg.heartbeat.potentials import among, on_grid
 from heartlock.analysis.eeg.heartbeat.recording import DIASTOLE, Recording
 from heartlock.analysis.eeg.heartbeat.regression import Regression, Train
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
@@ -71,9 +71,9 @@ def _percent(values: pd.Series) -> float:
 def _courses(
     recording: Recording, column: str, settings: HeartbeatSettings
 ) -> dict[tuple[str, str, str], Floats]:
-    if not (found := regions(recording.channels, settings)):
+    inside = among(recording.channels, settings.central)
+    if not inside.any():
         return {}
-    inside = np.any(list(found.values()), axis=0)
     central = recording.with_signals({"central": recording.signal @ (inside / inside.sum())})
     central = design.mask_doubtful_beats(central.decimated(SFREQ))
     trials = central.trials

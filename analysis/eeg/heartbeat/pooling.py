@@ -18,7 +18,7 @@ from heartlock.analysis.statistics.group import FEWEST_FOR_T, TTest, t_test
 from heartlock.arrays import Floats
 
 CURVATURE = 0.25
-"""The bend of a fading effect against its slope, for a decay of about half a second."""
+"""The bias that a decay over half a second gives a straight allowance, as a share of timing."""
 PRIOR_VARIANCE = 1.5
 """Of the pooled score along a fairly broad pattern, relative to its noise."""
 
@@ -67,7 +67,7 @@ def pool(cohort: Sequence[Evidence], settings: HeartbeatSettings, seed: int) -> 
             pattern = shared[i] if test == "surprise" else own[i]
             effects[test][members[i]] = _measure(one, test, best[i], pattern)
 
-    effects["phase"] = _blend(effects.pop(STRAIGHT), effects["phase"], t_test(effects["timing"]).t)
+    effects["phase"] = _blend(effects.pop(STRAIGHT), effects["phase"], effects["timing"])
     tests = {test: t_test(values) for test, values in effects.items()}
     scaled = scores / np.sqrt(energy.sum(axis=0) / len(variances))[:, None]
     p = _sign_flip_p(scaled, variances, settings.cluster_permutations, seed)
@@ -119,12 +119,12 @@ def _measure(evidence: Evidence, test: str, bump: int, pattern: Floats) -> float
     return float(height * np.sqrt(evidence.energy[bump] / (pattern @ weights)))
 
 
-def _blend(straight: Floats, curved: Floats, timing_t: float) -> Floats:
+def _blend(straight: Floats, curved: Floats, timing: Floats) -> Floats:
     """Allow for curved fading as far as the cohort shows any dependence on timing that could curve.
 
-    The full allowance costs an eighth of the test's sensitivity, and slight fading bends little.
+    The full allowance costs a sixth of the test's sensitivity, and slight fading bends little.
     """
-    plausible = (CURVATURE * timing_t) ** 2
+    plausible = (CURVATURE * t_test(timing).mean / t_test(curved - straight).sem) ** 2
     return straight + plausible / (1 + plausible) * (curved - straight)
 
 

@@ -55,12 +55,14 @@ def conditions(trials: pd.DataFrame) -> dict[str, Bools]:
 
 def regions(channels: tuple[str, ...], settings: HeartbeatSettings) -> dict[str, Bools]:
     """Which channels lie in each region, for the regions that have any."""
-    have = [standard_name(name).lower() for name in channels]
-    found = {
-        region: np.isin(have, [standard_name(name).lower() for name in getattr(settings, region)])
-        for region in REGIONS
-    }
+    found = {region: among(channels, getattr(settings, region)) for region in REGIONS}
     return {region: inside for region, inside in found.items() if inside.any()}
+
+
+def among(channels: tuple[str, ...], wanted: tuple[str, ...]) -> Bools:
+    """Which channels are wanted, however they are spelt."""
+    names = {standard_name(name).lower() for name in wanted}
+    return np.array([standard_name(name).lower() in names for name in channels])
 
 
 def average_potentials(

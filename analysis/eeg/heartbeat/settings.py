@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.settings import OURS, Settings
 
 # Every analysis reads the signal over this span around the R-peak.
@@ -17,6 +18,8 @@ class HeartbeatSettings(Settings):
     """The first region of interest. It uses those of its channels that exist."""
     centroparietal: tuple[str, ...] = ("C1", "Cz", "C2", "CP1", "CPz", "CP2")
     """The second region of interest."""
+    central: tuple[str, ...] = EegSettings().roi
+    """The region in which the outcome's own response is compared between cardiac phases."""
     outcome_s: float = Field(4.0, ge=1, le=20)
     """Beats within this time of an outcome belong to it."""
     baseline_s: tuple[float, float] = (-0.15, -0.05)
@@ -35,7 +38,7 @@ class HeartbeatSettings(Settings):
     """Surrogate R-peaks are the real ones, moved by up to this much in each block."""
     window_s: float = Field(0.06, ge=0.01, le=0.1)
     """The length of the discriminant's sliding window."""
-    step_s: float = Field(0.01, ge=0.002, le=0.1)
+    step_s: float = Field(0.01, ge=0.002, le=0.03)
     """The step between its centres, which run from -0.1 to 0.6 s."""
     label_permutations: int = Field(1000, ge=100, le=10_000)
     """Shuffles of the labels, for the discriminant's thresholds."""

@@ -94,7 +94,7 @@ def _section(cohort: Cohort, people: list[ByPhase], column: str, event: str) -> 
         "how much more often a choice is dropped after no reward than after reward. These "
         "p-values are not corrected.",
         "behaviour_tests": "Diastole less systole, in percentage points.",
-        "erp": "The mean of both regions, with the responses to heartbeats regressed out, and "
+        "erp": "The central region, with the responses to heartbeats regressed out, and "
         "its standard error. The reward effect is no reward less reward. Shaded where Holm's "
         f"p < {group.ALPHA}.",
         "erp_clusters": "Cluster tests of diastole less systole, in µV.",
