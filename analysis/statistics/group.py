@@ -135,7 +135,7 @@ def correlation_difference_p(x1: ArrayLike, y1: ArrayLike, x2: ArrayLike, y2: Ar
     table = _complete(x1, y1, x2, y2)
     if table.shape[1] < FEWEST_FOR_CORRELATION or not all(map(_varies, table)):
         return np.nan
-    (_, r12, r13, r14), (_, _, r23, r24), (*_, r34), _ = np.corrcoef(table).tolist()
+    r12, r13, r14, r23, r24, r34 = np.asarray(np.corrcoef(table))[np.triu_indices(4, 1)]
     r = (r12 + r34) / 2
     covariance = (
         r**2 * (r13**2 + r14**2 + r23**2 + r24**2) / 2
@@ -164,7 +164,7 @@ def holm(p: ArrayLike) -> Floats:
     order = np.argsort(raw)[: np.isfinite(raw).sum()]
     adjusted = np.full(len(raw), np.nan)
     adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)
 
 
 def results_table(results: Mapping[str, TTest] | Mapping[str, Correlation]) -> pd.DataFrame:
