@@ -7,6 +7,7 @@ import numpy as np
 
 FASTEST_SCREEN_HZ = 510.0
 PACED_HZ = 60.0
+BURDEN = 0.4
 
 
 class Refresh(NamedTuple):
@@ -17,11 +18,11 @@ class Refresh(NamedTuple):
     irregular_share: float
 
 
-def judge_flips(light: Sequence[float], burdened: Sequence[float], burden_s: float) -> Refresh:
-    """Judge flips made back to back, and flips with ``burden_s`` of work before each.
+def judge_flips(light: Sequence[float], burdened: Sequence[float]) -> Refresh:
+    """Judge flips made back to back, and flips with ``BURDEN`` of an interval's work before each.
 
     A slow PC with no vsync can flip steadily at a screen-like rate. But work between its flips
-    lengthens every interval, while with vsync it only shortens the wait for the next refresh.
+    lengthens every interval, while with vsync each still lasts a whole number of refreshes.
     """
     intervals = np.diff(light)
     typical = float(np.median(intervals))
@@ -29,6 +30,7 @@ def judge_flips(light: Sequence[float], burdened: Sequence[float], burden_s: flo
     # A late time stamp lengthens one interval and shortens the next, which the mean undoes.
     period = float(intervals[regular].mean()) if regular.any() else typical
     steady = float(np.median(np.abs(intervals - typical))) < 0.15 * typical
-    absorbed = abs(float(np.median(np.diff(burdened))) - typical) < burden_s / 4
-    vsync = steady and absorbed and 1 / period < FASTEST_SCREEN_HZ
+    refreshes = np.diff(burdened) / period
+    whole = float(np.median(np.abs(refreshes - refreshes.round()))) < BURDEN / 3
+    vsync = steady and whole and 1 / period < FASTEST_SCREEN_HZ
     return Refresh(1 / period, vsync, float(np.mean(intervals > 1.5 * typical)))

@@ -13,7 +13,7 @@ import PIL.Image
 from heartlock.errors import HeartlockError
 from heartlock.experiment.display import DisplayInfo, Press
 from heartlock.experiment.keyboard import KeyQueue
-from heartlock.experiment.refresh import PACED_HZ, Refresh, judge_flips
+from heartlock.experiment.refresh import BURDEN, PACED_HZ, Refresh, judge_flips
 from heartlock.experiment.scene import WHITE, Box, Colour, Fixation, Image, Item, Scene, Text
 from heartlock.experiment.settings import StageSettings
 from heartlock.stimuli.library import Picture
@@ -112,12 +112,9 @@ class Window:
                 times.append(self.now())
             return times[1:]
 
-        burden_s = 0.3 * float(np.median(np.diff(flips(0.2, 0))))
-        burdened = flips(0.3, burden_s)
-        refresh = judge_flips(flips(0.2, 0), burdened, burden_s)
-        if refresh.vsync:
-            refresh = judge_flips(flips(MEASURE_S, 0), burdened, burden_s)
-        return refresh
+        flips(0.2, 0)  # The first flips are slow.
+        light = flips(MEASURE_S, 0)
+        return judge_flips(light, flips(MEASURE_S / 3, BURDEN * float(np.median(np.diff(light)))))
 
     def _stimulus(self, item: Item) -> Any:
         if item not in self._stimuli:

@@ -121,7 +121,7 @@ def flips(intervals):
 @pytest.mark.parametrize("hz", [59.94, 120, 144, 240])
 def test_the_rate_is_measured_through_jitter_and_dropped_frames(hz):
     intervals = np.where(np.arange(100) % 20 == 10, 2, 1) / hz
-    refresh = judge_flips(flips(intervals), flips(intervals), 0.3 / hz)
+    refresh = judge_flips(flips(intervals), flips(np.tile([1, 2, 2], 10) / hz))
     assert refresh.vsync and refresh.hz == pytest.approx(hz, rel=0.002)
     assert refresh.irregular_share == pytest.approx(0.05, abs=0.001)
 
@@ -129,4 +129,4 @@ def test_the_rate_is_measured_through_jitter_and_dropped_frames(hz):
 @pytest.mark.parametrize("hz", [2000, 60])
 def test_flips_that_wait_for_nothing_are_no_vsync_even_at_a_screen_s_rate(hz):
     free = np.full(100, 1 / hz)
-    assert not judge_flips(flips(free), flips(1.3 * free), 0.3 / hz).vsync
+    assert not judge_flips(flips(free), flips(1.4 * free)).vsync
