@@ -75,6 +75,7 @@ def _read_tables(
 
     from heartlock.analysis.behaviour.tables import read_table, read_trials
     from heartlock.analysis.behaviour.tables.checking import COLUMNS, required
+    from heartlock.online.dataset.importing.labels import label_in
     from heartlock.online.dataset.importing.tables import with_participant
 
     if task is None:
@@ -87,6 +88,12 @@ def _read_tables(
         )
     ours = task.lower() in COLUMNS
     task = task.lower() if ours else task
-    tables = [read_trials(path, task) if ours else read_table(path) for path in paths]
-    named = zip(tables, paths, strict=True)
-    return pd.concat([with_participant(table, path, participant) for table, path in named]), task
+    tables = [
+        with_participant(
+            read_trials(path, task) if ours else read_table(path),
+            str(path),
+            participant or label_in(path, "sub"),
+        )
+        for path in paths
+    ]
+    return pd.concat(tables), task

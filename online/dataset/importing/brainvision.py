@@ -79,7 +79,7 @@ def read_brainvision(path: Path) -> Source:
 def _read_frames(
     file: Path, stored: np.dtype[Any], resolutions: Singles, start: int, stop: int
 ) -> NDArray[Any]:
-    return read_rows(file, stored, len(resolutions), start, stop) * resolutions
+    return np.asarray(read_rows(file, stored, len(resolutions), start, stop) * resolutions)
 
 
 def _companion(header: Path, stated: str, suffixes: tuple[str, ...]) -> Path | None:

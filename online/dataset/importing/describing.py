@@ -9,6 +9,8 @@ from heartlock.online.dataset.events import FOREIGN, OWN_EVENTS
 from heartlock.online.dataset.importing.mapping import RESERVED, code_number
 
 _CODE_LIKE = re.compile(r"\w[\w /.:-]{0,39}")
+_FROM_LAB = "From the lab's trial table or mapping."
+_UNITS = {"response_time": "s"}
 _MOST_TYPES = 500
 _FIRST_MADE_UP_VALUE = 100_000
 
@@ -39,7 +41,7 @@ def described(task: str, events: pd.DataFrame) -> tuple[Declaration, pd.DataFram
     # Only the lab could give its codes HED tags, and the validator wants all tagged or none.
     types += [own.model_copy(update={"hed": ""}) for own in OWN_EVENTS.values()]
     columns = [
-        Column.model_construct(name=name, description="From the lab's trial table or mapping.")
+        Column.model_construct(name=name, description=_FROM_LAB, units=_UNITS.get(name))
         for name in events
         if name not in RESERVED
     ]

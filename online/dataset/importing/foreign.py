@@ -11,6 +11,8 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset.importing.channels import apply_mapping
 from heartlock.online.dataset.importing.labels import trials_of
 from heartlock.online.dataset.importing.mapping import Mapping
+from heartlock.online.dataset.importing.privacy import anonymous
+from heartlock.online.dataset.importing.tables import with_participant
 from heartlock.online.dataset.importing.trials import map_events
 from heartlock.online.dataset.reading import Run
 from heartlock.settings import read_settings
@@ -60,8 +62,11 @@ class MappedRun(Run):
         if any(facts and not facts.get("imported", {}).get("unmapped") for facts in ours):
             self._check_same_mapping()
             return self._plain.read_events()
+        tables = [run.read_events() for run in self.together]
+        if all(table.empty for table in tables):
+            return tables[0]
         trials = None if self.trials is None else trials_of(self.trials, self.participant)
-        tables, mapping = _coded([run.read_events() for run in self.together], self.mapping)
+        tables, mapping = _coded(tables, self.mapping)
         return map_events(tables, mapping, trials)[self.together.index(self._plain)]
 
     def _channels(self, raw: "mne.io.BaseRaw") -> tuple[list[str], list[str], tuple[str, ...]]:
@@ -96,6 +101,10 @@ def mapped_runs(
 ) -> list[Run]:
     """``runs`` through a mapping, with any trial table. Faults show when a run is read."""
     mapping = read_settings(mapping_file, Mapping)
+    if trials is not None:
+        people = {run.participant for run in runs}
+        only = people.pop() if len(people) == 1 else None
+        trials = anonymous(with_participant(trials, "The trial table", only))[0]
     groups: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         groups.setdefault((run.participant, run.task), []).append(run)

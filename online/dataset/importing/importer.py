@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.declaration import RunHeader
@@ -59,25 +61,41 @@ class Importer:
         # Beside the dataset, since the system's temporary folder may be small or held in memory.
         near = next(folder for folder in self.root.resolve().parents if folder.exists())
         with TemporaryDirectory(prefix=".import-", dir=near) as scratch:
-            fresh: dict[str, Recording] = {}
+            opened = []
             for number, path in enumerate(paths):
                 (folder := Path(scratch) / str(number)).mkdir()
-                recording = open_recording(path, self.mapping, folder)
-                if twin := fresh.get(recording.fingerprint):
-                    yield Imported(f"{path}: skipped, as it is a copy of {twin.path}.")
-                elif stem := self._imported_as(recording.fingerprint, participant, task):
-                    yield Imported(f"{path}: skipped, as it is in the dataset already: {stem}.")
-                else:
-                    fresh[recording.fingerprint] = recording
-            if not fresh:
-                return
-            try:
-                yield from self._write_recordings(list(fresh.values()), participant, task, trials)
-            except HeartlockError as error:
-                raise HeartlockError(f"{', '.join(map(str, paths))}: {error}") from None
+                opened.append(open_recording(path, self.mapping, folder))
+            with self._turn():
+                fresh = yield from self._new(opened, participant, task)
+                try:
+                    if fresh:
+                        yield from self._write_recordings(fresh, participant, task, trials)
+                except HeartlockError as error:
+                    raise HeartlockError(f"{', '.join(map(str, paths))}: {error}") from None
 
     def trials(self, trials: pd.DataFrame, participant: str, task: str) -> Imported:
         """One participant's trial table, as a run of behaviour alone."""
+        with self._turn():
+            return self._write_trials(trials, participant, task)
+
+    def _turn(self) -> AbstractContextManager[object]:
+        """Imports that run side by side take turns to write, or two would pick the same name."""
+        return nullcontext() if self.dry_run else FileLock(self.root / ".import.lock")
+
+    def _new(
+        self, opened: list[Recording], participant: str | None, task: str
+    ) -> Generator[Imported, None, list[Recording]]:
+        fresh: dict[str, Recording] = {}
+        for recording in opened:
+            if twin := fresh.get(recording.fingerprint):
+                yield Imported(f"{recording.path}: skipped, as it is a copy of {twin.path}.")
+            elif stem := self._imported_as(recording.fingerprint, participant, task):
+                yield Imported(f"{recording.path}: skipped, as it is already {stem}.")
+            else:
+                fresh[recording.fingerprint] = recording
+        return list(fresh.values())
+
+    def _write_trials(self, trials: pd.DataFrame, participant: str, task: str) -> Imported:
         trials, notes = anonymous(trials)
         table = trial_variables(trials)
         fingerprint = hashlib.sha256(table.to_csv(lineterminator="\n").encode()).hexdigest()

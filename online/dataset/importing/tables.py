@@ -1,27 +1,25 @@
 """A trial table on its way into a dataset."""
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.importing.labels import label_in
 
 _ORDER = ["run", "block", "trial"]
 _UNDERSTOOD = ("recorded", "correct", "absolute_pe", "reward_pe", "switch_next")
 
 
-def with_participant(table: pd.DataFrame, path: Path, participant: str | None) -> pd.DataFrame:
-    """The table read from ``path``, with a participant in each row and our columns' spellings."""
+def with_participant(table: pd.DataFrame, source: str, participant: str | None) -> pd.DataFrame:
+    """The table with a participant in each row and our columns' spellings."""
     plain = {name: re.sub(r"[\s-]+", "_", name.strip().lower()) for name in table}
     ours = {name: plain[name] for name in table if plain[name] in _UNDERSTOOD}
     table = table.rename(columns={old: new for old, new in ours.items() if new not in table})
     if "participant" not in table:
-        table["participant"] = participant or label_in(path, "sub")
+        table["participant"] = participant
     if table.empty or table["participant"].isna().any():
         raise HeartlockError(
-            f"{path} needs trials, and for each a participant: in a column, or by --participant."
+            f"{source} needs trials, and a column 'participant' with an ID in every row."
         )
     return table
 

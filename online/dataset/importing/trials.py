@@ -13,6 +13,7 @@ from heartlock.online.dataset.importing.tables import check_order
 from heartlock.online.dataset.markers import OUTCOME, TRIAL_END
 
 _BEFORE_OUTCOME = ("cue", "choice", OUTCOME)
+_LONGEST_RESPONSE_S = 60
 _RUN, _SOURCE = "run", "marker_source"
 
 
@@ -48,7 +49,12 @@ def trial_variables(trials: pd.DataFrame) -> pd.DataFrame:
     """A trial table's columns, under names that events.tsv does not use for something else."""
     table = trials.drop(columns="participant", errors="ignore").reset_index(drop=True)
     table = table.astype(dict.fromkeys(table.select_dtypes(["bool", "boolean"]), "Int64"))
-    return table.rename(columns={name: f"table_{name}" for name in (*RESERVED, _SOURCE, "HED")})
+    taken = [*RESERVED, _SOURCE, "HED"]
+    # BIDS reserves this name for a number of seconds.
+    times = table.get("response_time", pd.Series(dtype=float))
+    if not pd.api.types.is_numeric_dtype(times) or times.median() > _LONGEST_RESPONSE_S:
+        taken.append("response_time")
+    return table.rename(columns={name: f"table_{name}" for name in taken})
 
 
 def count_codes(codes: pd.Series, most: int = 12) -> str:
@@ -92,6 +98,7 @@ def _named(events: pd.DataFrame, mapping: Mapping) -> tuple[pd.DataFrame, list[s
 def _in_trials(
     events: pd.DataFrame, mapping: Mapping, trials: pd.DataFrame | None, implied: list[str]
 ) -> pd.DataFrame:
+    events = events.drop(columns="trial_index", errors="ignore")
     kinds, run = events["trial_type"], events[_RUN].to_numpy()
     anchor_name = mapping.trial_start or OUTCOME
     anchors = np.flatnonzero(kinds == anchor_name)

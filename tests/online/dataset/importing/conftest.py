@@ -24,7 +24,7 @@ class Lab:
 
     @property
     def runs(self):
-        return find_runs(self.bids) if self.bids.exists() else []
+        return find_runs(self.bids) if any(self.bids.glob("sub-*")) else []
 
     @property
     def run(self):

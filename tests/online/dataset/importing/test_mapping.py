@@ -72,7 +72,7 @@ def test_a_code_is_known_however_it_is_spelt(key, same, different):
 )
 def test_a_faulty_mapping_is_explained(lab, tmp_path, text, message):
     assert message in lab(brainvision(tmp_path, MARKERS), mapping=text, fails=True)
-    assert not lab.bids.exists()
+    assert not lab.runs
 
 
 def test_codes_and_a_table_with_a_miss_become_trials(lab, tmp_path, table):
@@ -95,7 +95,8 @@ def test_trials_run_on_through_files_and_tables_alone_are_valid_too(lab, tmp_pat
     lab(table, "--participant", "8")
     assert "Skipped" in lab(table, "--participant", "8")
     assert trial_table(lab.runs[2:])["response_time"].dropna().tolist() == [0.5, 0.4, 0.6]
-    assert [issue for issue in bids_issues(lab.bids) if issue[0] == "error"] == []
+    unknown = {("SIDECAR_KEY_RECOMMENDED", "HeadCircumference"), ("TOO_FEW_AUTHORS", None)}
+    assert {issue[1:3] for issue in bids_issues(lab.bids)} <= unknown
 
 
 def test_a_table_of_a_labs_own_task_is_read_as_a_spreadsheet_saves_it(lab, tmp_path, table):
@@ -106,6 +107,13 @@ def test_a_table_of_a_labs_own_task_is_read_as_a_spreadsheet_saves_it(lab, tmp_p
     outcomes = lab.run.read_events().query("trial_type == 'outcome'")
     assert outcomes["absolute_pe"].tolist() == [0.5, 1, 0.25]
     assert outcomes["Word"].iloc[0] == "Café"
+
+
+def test_a_tables_own_runs_and_milliseconds_are_not_mistaken(lab, table):
+    table.write_text("participant,run,trial,response_time\nP_1,1,1,450\nP_1,2,1,520\n")
+    lab(table, "--task", "words")
+    trials = trial_table(lab.runs)[["participant", "run", "trial_index", "table_response_time"]]
+    assert trials.to_numpy().tolist() == [["P1", 1, 1, 450], ["P1", 2, 2, 520]]
 
 
 def test_a_table_out_of_step_with_the_markers_is_refused(lab, tmp_path, table):
