@@ -55,12 +55,14 @@ class Procedure:
 
         For the weather that is the integrated BIC. Laplace's evidence is taken at the fitted
         population, and charges nothing for a parameter that everyone shares, so it cannot tell a
-        model from a larger one that contains it.
+        model from a larger one that contains it. For the coins it is exceedance, unless the
+        participants are too few to show that any model is commoner than another.
         """
         scored = [(fit, self._bic(fit, series)) for fit in fits]
         bic, error = np.array([score for _, score in scored]).T
         selection = self.select(self.evidence([fit for fit, _ in scored]))
-        best = selection.exceedance.argmax() if self.schedule.task == "coins" else bic.argmin()
+        telling = self.schedule.task == "coins" and selection.omnibus_risk < 0.5
+        best = selection.exceedance.argmax() if telling else bic.argmin()
         return Comparison(bic, error, selection, int(best))
 
     def _bic(self, fit: Estimates, series: Series) -> tuple[float, float]:

@@ -30,8 +30,8 @@ class Fit:
     comparison, families, population
         A row per model; per family of models; and per parameter of a hierarchical fit.
     best_model
-        The one with the highest exceedance probability (coins), or the lowest integrated BIC
-        (weather). None if nobody could be fitted.
+        The one with the highest exceedance probability (coins), or the lowest BIC (weather, and
+        coin cohorts too small for that probability to tell). None if nobody could be fitted.
     regressor_model
         The one behind the values in ``trials``: the best, unless a setting pins another.
     recovery

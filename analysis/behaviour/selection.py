@@ -15,7 +15,9 @@ class Selection:
     expected_frequency: Floats
     exceedance: Floats
     protected_exceedance: Floats
-    """Exceedance, allowing for the chance that all are equally common."""
+    """Exceedance, allowing for the omnibus risk."""
+    omnibus_risk: float
+    """The probability that all are equally common."""
 
 
 def select(log_evidence: Floats, prior: float, families: Floats | None = None) -> Selection:
@@ -39,7 +41,7 @@ def select(log_evidence: Floats, prior: float, families: Floats | None = None) -
     pooled = members @ counts
     chances = exceedance(pooled)
     protected = chances * (1 - omnibus_risk) + omnibus_risk / len(members)
-    return Selection(pooled / pooled.sum(), chances, protected)
+    return Selection(pooled / pooled.sum(), chances, protected, float(omnibus_risk))
 
 
 def exceedance(counts: Floats) -> Floats:

@@ -52,7 +52,7 @@ def section(fit: Fit) -> Section:
 def _headline(fit: Fit, table: pd.DataFrame, people: int) -> str:
     best, others = table.loc[fit.best_model], table.drop(fit.best_model)
     reasons, decisive = [], True
-    if fit.task == "weather" or people == 1:
+    if fit.task == "weather" or people == 1 or best["exceedance"] < others["exceedance"].max():
         lead = others["bic"].min() - best["bic"]
         reasons.append(f"{'integrated ' * (fit.task == 'weather')}BIC lower by {lead:.1f}")
         decisive &= lead > DECISIVE_BIC
@@ -68,7 +68,11 @@ def _headline(fit: Fit, table: pd.DataFrame, people: int) -> str:
 
 def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
     if fit.task == "coins":
-        yield "Each participant was fitted by maximum likelihood. The log evidence is -BIC/2."
+        yield (
+            "Each participant was fitted by maximum likelihood. The log evidence is -BIC/2. "
+            "The best model has the highest exceedance probability, or the lowest BIC if there are "
+            "too few participants to show that any model is commoner than another."
+        )
     else:
         yield (
             "Parameters were fitted hierarchically, by expectation-maximisation, and the best "

@@ -14,7 +14,7 @@ from heartlock.analysis.report.style import GREY
 from heartlock.analysis.statistics.group import TTest, holm, results_table
 
 GREEK = {"alpha": "\u03b1", "beta": "\u03b2", "gamma": "\u03b3", "rho": "\u03c1", "pi": "\u03c0"}
-GROUP = "Bars and bands are the mean and standard error across participants; dots are participants."
+GROUP = "Dots are participants. With several, bars and bands are their mean and standard error."
 
 
 def symbol(parameter: str) -> str:
@@ -54,6 +54,7 @@ def bars(
 
 def band(panel: Axes, table: pd.DataFrame, x: str, y: str, colour: str, label: str = "") -> None:
     """A group's mean with its standard error."""
+    panel.locator_params("x", integer=True, steps=[1, 2, 5, 10])
     mean, sem = table[y], table[f"{y}_sem"]
     panel.fill_between(table[x], mean - sem, mean + sem, color=colour, alpha=0.22, lw=0)
     panel.plot(table[x], mean, color=colour, lw=1.5, label=label, marker="." * (len(table) < 6))

@@ -50,6 +50,12 @@ def test_the_true_weather_model_and_its_regressors_come_back():
     assert {"response_time_tests", "parameters_by_scheme", "prediction_errors"} <= tables
 
 
+def test_a_cohort_too_small_for_exceedance_goes_by_the_summed_bic():
+    result = fit(coin_table(3, trials=1200, seed=2), "coins", quick())
+    table = result.comparison.set_index("model")
+    assert result.best_model == table["bic"].idxmin() != table["exceedance"].idxmax()
+
+
 def test_the_order_of_rows_changes_nothing(table, coins):
     shuffled = table.sample(frac=1, random_state=0)
     result = fit(shuffled, "coins", quick())
