@@ -50,7 +50,7 @@ mne_bids.write_raw_bids(raw, path, allow_preload=True, format="BrainVision", ver
 
 
 def clock():
-    print("Worst error in samples, at 1000 Hz, 100 ppm and 20 ms of jitter (target: 1)")
+    print("Worst error of 20 seeds, in samples, at 100 ppm and 20 ms of jitter (target 1)")
     for chunk in (10, 32, 50):
         whole, after_gap, after_restart, breaks = [], [], [], 0
         for seed in range(20):
@@ -69,7 +69,7 @@ def clock():
             parts = [(ticks[first], 0, cut), (ticks[~first], cut, count)]
             after_restart.append(worst_error(fit_clock(parts, 1000), sent, 65.1, 124.8))
         print(
-            f"  chunks of {chunk}, 20 seeds: two hours {max(whole):.2f} with {breaks} false breaks; "
+            f"  chunks of {chunk}: two hours {max(whole):.2f} ({breaks} false breaks); "
             f"a minute after a gap {max(after_gap):.2f}, after a restart {max(after_restart):.2f}"
         )
 
@@ -161,7 +161,7 @@ def live(like, minutes):
     print(f"its memory in each quarter of the run: {quarters} MB")
     print(
         f"{len(tags)} tags, {sum(tag.phase == 'n/a' for tag in tags)} n/a; after their ECG: median "
-        f"{1000 * np.median(delays):.0f} ms, 99% {1000 * np.percentile(delays, 99):.0f} (target 300)"
+        f"{np.median(delays):.3f} s, 99% {np.percentile(delays, 99):.3f} s (target 0.3)"
     )
 
 

@@ -55,6 +55,8 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
 
     However it ends, what was recorded becomes BIDS.
     """
+    if not plan.amplifier and study.settings.stage.aim.target != "none":
+        raise HeartlockError("Aiming needs an ECG. Drop --no-amplifier, or add --target none.")
     rehearsal = plan.is_rehearsal(study)
     root = study.bids(rehearsal)
     task = load_task(plan.task, study.settings, plan.participant, study.folder)

@@ -33,9 +33,9 @@ class LiveClock:
     def add_offset(self, measured: tuple[float, float]) -> None:
         self._offsets = [*self._offsets[-30:], measured]
 
-    def fit(self) -> Clock | None:
+    def fit(self, unless_within_s: float = 0.0) -> Clock | None:
         """The clock as now known. Samples keep the numbers that they were received under."""
-        if not self._pulls or self._pulls[-1][0] == self._fitted:
+        if self.count - self._fitted <= unless_within_s * self._sfreq * bool(self.latest):
             return self.latest
         stamps = np.concatenate(self._stamps)
         fresh = find_ticks(stamps, np.array(self._pulls), self._sfreq, self.count - len(stamps))

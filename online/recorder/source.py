@@ -20,6 +20,7 @@ from heartlock.online.streams.finding import Finder
 from heartlock.online.streams.inlet import Inlet
 
 STALE_S = 1.0
+REFIT_S = 0.6
 # A connection can die without a word, as when a cable is pulled.
 RECONNECT_S = 20.0
 WRONG_CLOCK_S = 2.0
@@ -33,6 +34,8 @@ class Connection:
     layout: Layout
     files: SampleFiles
     clock: LiveClock
+    fits: bool
+    """Whether it has the run's channels and rate."""
     offset: tuple[float, float] | None = None
 
 
@@ -90,8 +93,7 @@ class Source:
         connection.files.append(samples, stamps, now)
         connection.clock.add(stamps, now)
         self.written, self.written_at = self.written + len(stamps), now
-        self.layout = self.layout or connection.layout
-        if connection.layout.positions_of(self.layout) is None:
+        if self.layout is None or not connection.fits:
             return None
         return connection.layout.microvolts(samples, self.layout)
 
@@ -100,7 +102,7 @@ class Source:
         inlet = self._inlet
         if inlet is not None and self.connection is not None:
             self._note_offset(inlet, self.connection)
-            clock = self.connection.clock.fit()
+            clock = self.connection.clock.fit(unless_within_s=REFIT_S)
             if clock is not None and self._ended is not None and now - self._tried > 2:
                 self._lost += max(0, round((clock.knot_times[0] - self._ended) * clock.sfreq) - 1)
                 self._ended = None
@@ -119,11 +121,11 @@ class Source:
         what = self.kind.upper()
         if self._offered is None:
             return self._refusal
-        if self.connection is None or self.layout is None or self.written_at is None:
+        if self.connection is None or self.written_at is None:
             return f"The {what} stream sends no samples. Start the amplifier."
         if now - self.written_at > STALE_S:
             return f"No {what} samples are arriving. Check the amplifier and its connector."
-        if self.connection.layout.positions_of(self.layout) is None:
+        if not self.connection.fits:
             return (
                 f"The {what} stream came back with other channels or another rate. Restore them, "
                 "or press Escape and go on with --resume."
@@ -169,7 +171,9 @@ class Source:
     def _begin(self, inlet: Inlet, layout: Layout) -> Connection:
         name = next_name(self._folder, self.kind)
         files = SampleFiles(self._folder, name)
-        self.connection = Connection(name, layout, files, LiveClock(layout.stream.sfreq))
+        self.layout = self.layout or layout
+        fits = layout.positions_of(self.layout) is not None
+        self.connection = Connection(name, layout, files, LiveClock(layout.stream.sfreq), fits)
         date = datetime.now(UTC)
         self._log.write(journal.Connection(name=name, source=self.kind, layout=layout, date=date))
         self._note_offset(inlet, self.connection)

@@ -53,9 +53,8 @@ class Layout(Record):
 
     def microvolts(self, samples: NDArray[Any], wanted: "Layout") -> Singles:
         """``wanted``'s channels of (samples, channels) as sent. Units are converted here alone."""
-        scales = np.array(self.scales)
-        if (scales != 1).any():
-            samples = samples * scales
+        if set(self.scales) != {1.0}:
+            samples = samples * np.array(self.scales)
         if self.names != wanted.names:
             samples = samples[:, self.positions_of(wanted)]
         return np.asarray(samples, np.float32)
