@@ -91,7 +91,10 @@ def tag_events(
         Cycle(beat.onset, beat.lean_s, beat.mean_rr_s, beat.onset + beat.clear_s, beat.fault)
         for beat in beats.fillna({"clear_s": np.inf}).itertuples()
     ]
-    lengths, ends = beats["rr_s"].shift(-1).to_numpy(), (beats["t_wave_end"] - beats["onset"]).to_numpy()
+    lengths, ends = (
+        beats["rr_s"].shift(-1).to_numpy(),
+        (beats["t_wave_end"] - beats["onset"]).to_numpy(),
+    )
     usual_rr_s = beats["rr_s"].mean()
     rows = []
     for onset in outcomes["onset"].astype(float):

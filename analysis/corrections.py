@@ -23,7 +23,7 @@ def corrections_file(run: Run, folder: Path) -> Path:
 
 
 def read_corrections(path: Path, length_s: float) -> pd.DataFrame:
-    """The checked table, in time order; with no file, a table with no rows."""
+    """The checked table, in time order and with any other columns; with no file, a table with no rows."""
     if not path.exists():
         return pd.DataFrame(columns=COLUMNS)
     layout = "It must be tab-separated UTF-8 text, with the columns onset, duration and action."
@@ -35,7 +35,7 @@ def read_corrections(path: Path, length_s: float) -> pd.DataFrame:
     if any(list(table).count(name) != 1 for name in COLUMNS):
         raise HeartlockError(f"{path} has the columns {list(table)}. {layout}")
     cells = table[COLUMNS].fillna("").map(str.strip)
-    rows = []
+    rows = {}
     for line, (onset, duration, action) in enumerate(cells.itertuples(index=False), 2):
         if not (onset or duration or action):
             continue
@@ -49,8 +49,9 @@ def read_corrections(path: Path, length_s: float) -> pd.DataFrame:
             raise HeartlockError(
                 f"{path}, line {line}: the action is {action!r}, but must be add, remove or bad."
             )
-        rows.append((float(start_s), float(span_s), action.lower()))
-    return pd.DataFrame(sorted(rows), columns=COLUMNS)
+        rows[line - 2] = (float(start_s), float(span_s), action.lower())
+    checked = pd.DataFrame(rows.values(), index=list(rows), columns=COLUMNS)
+    return checked.join(table.drop(columns=COLUMNS)).sort_values("onset", ignore_index=True)
 
 
 def corrected_beats(

@@ -8,9 +8,9 @@ from heartlock.online.cardiac import phase, scan
 from heartlock.online.cardiac.compiled import State
 from heartlock.online.cardiac.phase import Cycle
 
-SURE = 0.9
+SURE = 0.94
 """A beat less likely than this is doubtful."""
-POSSIBLE = 0.1
+POSSIBLE = 0.06
 """A rejected candidate likelier than this may have been a beat."""
 POOR = 0.5
 """The quality below which a beat is doubtful however likely."""
@@ -46,7 +46,7 @@ class History:
         self.cycles: deque[Cycle] = deque(maxlen=most)
         self._sfreq = sfreq
         self._intervals: deque[float] = deque(maxlen=RECENT_INTERVALS)
-        self._quality = 1.0
+        self._quality, self._interruption = 1.0, phase.GAP
 
     def add(self, finding: State) -> Beat | None:
         """Take the next finding, and return the beat if it is one."""
@@ -55,7 +55,8 @@ class History:
         if what == scan.EARLY:
             return Beat(sample, confirmed=False, quality=self._quality)
         if what != scan.CANDIDATE:
-            self._spoil(time - QRS_S, phase.GAP if what == scan.GAP else phase.FLAT)
+            self._interruption = phase.GAP if what == scan.GAP else phase.FLAT
+            self._spoil(time - QRS_S, self._interruption)
         elif finding["taken"]:
             return self._add_beat(sample, finding)
         elif finding["chance"] > POSSIBLE and self.cycles and time - self.cycles[-1].onset > QRS_S:
@@ -77,7 +78,7 @@ class History:
         mean = sum(self._intervals) / len(self._intervals) if self._intervals else math.nan
         self.cycles.append(Cycle(time, float(finding["lean"]) / self._sfreq, mean))
         if doubtful:
-            self._spoil(time, phase.GAP if finding["cut"] else phase.DOUBT)
+            self._spoil(time, self._interruption if finding["cut"] else phase.DOUBT)
         return Beat(sample, True, doubtful, ectopic, self._quality, rr_s)
 
     def _spoil(self, time: float, fault: str) -> None:

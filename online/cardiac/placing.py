@@ -37,7 +37,7 @@ def main_deflection(slope: Singles, sign: float, peak: int) -> tuple[int, float]
             lobe += _LOBE_OF_SLOPE[at(j - i + 12)] * slope[at(j)]
         turn = 1.0 if left > 0 else -1.0
         # Height and sharpness both count, and of two like deflections the first is the R.
-        height = turn * (level + 2 * lobe) * (1 - 0.015 * (i - HALF))
+        height = turn * (level + 3 * lobe) * (1 - 0.01 * (i - HALF))
         if turn == sign and abs(i - peak) <= 2:
             height *= STICKINESS
         if height > best:

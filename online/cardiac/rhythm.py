@@ -19,7 +19,7 @@ RECOVERED = 0.3 * RATE
 """Shorter intervals than this are rare in any heart, and ever rarer towards the refractory time."""
 LONGEST = 3 * RATE
 BINS = 96
-FLOOR = 0.03
+FLOOR = 0.1
 MEMORY_BEATS = 16
 EARLY = 0.85
 

@@ -24,7 +24,7 @@ APART = 12
 """A candidate is the tallest point of the envelope within this many steps."""
 RIVALS = 56
 """Of two beats fewer steps apart than this, only the likelier is learned from."""
-SAME_KIND = 0.75
+SAME_KIND = 0.8
 """The likeness at which a clean beat belongs to a template."""
 HOPELESS = -7
 """The log odds below which no time is spent on finding a candidate's own peak."""
