@@ -88,7 +88,7 @@ def _private(header: _Header) -> list[str]:
 def _read_header(path: Path) -> _Header:
     with path.open("rb") as file:
         fixed = file.read(256).decode("latin1")
-        count = int(fixed[252:256].strip("\0 "))
+        count = int(fixed[252:256].strip("\0 ")) if len(fixed) == 256 else 1
         rest = file.read(256 * count).decode("latin1")
     if len(rest) < 256 * count:
         raise HeartlockError("It holds no signal: it ends within its header.")

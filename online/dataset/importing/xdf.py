@@ -104,6 +104,7 @@ def _load(path: Path, scratch: Path) -> tuple[list[dict[str, Any]], list[str]]:
 
 def _whole_chunks(file: BinaryIO, size: int) -> int:
     """Where the last whole chunk ends. pyxdf would fill a torn sample from the one before it."""
+    size = _before_padding(file, size)
     end = 4
     while end < size:
         file.seek(end)
@@ -115,6 +116,18 @@ def _whole_chunks(file: BinaryIO, size: int) -> int:
             return end if size - end < 2**26 else size
         end = following
     return end
+
+
+def _before_padding(file: BinaryIO, size: int) -> int:
+    """A power cut can leave zeros in place of a file's end, which would be read as samples."""
+    end = size
+    while end:
+        start = file.seek(max(0, end - 2**16))
+        end = start + len(file.read(end - start).rstrip(b"\0"))
+        if end > start:
+            break
+    # A few zeros may just be the last value.
+    return end if size - end >= 512 else size
 
 
 class _Beginning(io.RawIOBase):

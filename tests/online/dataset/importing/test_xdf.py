@@ -68,11 +68,13 @@ def test_a_stream_far_from_its_stated_rate_keeps_events_on_their_samples(lab, tm
     assert lab.run.read_raw().n_times == len(stamps)
 
 
-@pytest.mark.parametrize(("cut", "held"), [(0, 1000), (3, 900), (2200, 800)])
-def test_a_file_never_closed_gives_its_whole_chunks(lab, tmp_path, cut, held):
+@pytest.mark.parametrize(
+    ("cut", "zeros", "held"), [(0, 0, 1000), (3, 0, 900), (2200, 0, 800), (999, 70_000, 900)]
+)
+def test_a_file_never_closed_gives_its_whole_chunks(lab, tmp_path, cut, zeros, held):
     empty = stream("Idle", [], np.zeros((0, 2)), RATE, "EEG")
     file = xdf(tmp_path / "a.xdf", empty, eeg(np.arange(1000) / RATE), footers=False)
-    file.write_bytes(file.read_bytes()[: -cut or None])
+    file.write_bytes(file.read_bytes()[: -cut or None] + bytes(zeros))
     assert "cut short" in lab(file)
     np.testing.assert_allclose(1e6 * lab.run.read_raw().get_data().T, noise(1000)[:held], rtol=1e-6)
 
