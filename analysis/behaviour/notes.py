@@ -9,6 +9,7 @@ from heartlock.analysis.behaviour.fitting.estimates import Estimates
 from heartlock.analysis.behaviour.fitting.hierarchical import FEWEST_SERIES
 from heartlock.analysis.behaviour.models.definition import Task
 from heartlock.analysis.behaviour.settings import BehaviourSettings
+from heartlock.analysis.behaviour.summaries import FEWEST_COINS, too_few_coins
 
 MOST_NAMED = 12
 MANY_MISSES = 0.2
@@ -63,6 +64,14 @@ def on_the_data(
             "participant"
         ][kept["sitting"] > 1].unique(),
     }
+    if task == "coins":
+        for visibility, few_coins in too_few_coins(kept).items():
+            if few_coins.any():
+                yield (
+                    f"Participant {_listed(few_coins.index[few_coins])} saw fewer than "
+                    f"{FEWEST_COINS} {visibility} coins. Their {visibility} parameters are "
+                    "arbitrary, and are left out of means and tests."
+                )
     for oddity, who in oddities.items():
         if len(who):
             yield f"Participant {_listed(who)} {oddity}. They are included."

@@ -10,6 +10,7 @@ from heartlock.analysis.behaviour.tables.checking import SCHEMES
 VISIBILITY = {0: "unmasked", 1: "masked"}
 CURVE_BIN = 5
 FEWEST_PROBES = 5
+FEWEST_COINS = 10
 
 
 def described(fit: Fit) -> pd.DataFrame:
@@ -81,6 +82,14 @@ def switching(course: pd.DataFrame, simulated: bool = False) -> pd.DataFrame:
         table[f"{visibility}_50_cents"] = 100 * both / paid
         table[f"{visibility}_1_cent"] = 100 * (switched - both) / (1 - paid)
     return table
+
+
+def too_few_coins(course: pd.DataFrame) -> pd.DataFrame:
+    """By participant and visibility: whether there were too few coins to set its parameters."""
+    seen = {
+        name: course["fitted"] & (course["masked"] == code) for code, name in VISIBILITY.items()
+    }
+    return pd.DataFrame(seen).groupby(course["participant"].astype(str)).sum() < FEWEST_COINS
 
 
 def discrimination(course: pd.DataFrame) -> pd.DataFrame:

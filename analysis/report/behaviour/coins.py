@@ -95,6 +95,8 @@ def modelled(fit: Fit, course: pd.DataFrame) -> list[Section]:
 
 def _parameters(fit: Fit) -> Section:
     values = fit.parameters_of(FULL.name)
+    for visibility, few in summaries.too_few_coins(fit.course).items():
+        values.loc[few[values.index], [f"{stem}_{visibility}" for stem in PAIRS]] = np.nan
     rows = fit.parameters[fit.parameters["model"] == FULL.name].set_index("participant")
     bound = pd.DataFrame({name: rows["at_bound"].fillna("").str.contains(name) for name in values})
     accuracy = fit.participants.set_index("participant")["accuracy"][values.index]
@@ -156,9 +158,10 @@ def _against_accuracy(values: pd.DataFrame, accuracy: pd.Series) -> tuple[Figure
         panel.set_xlabel(drawing.symbol(name))
         slope = np.nan
         if result.tested:
-            drawing.fitted_line(panel, column, accuracy, colour)
+            x, y = column.dropna(), accuracy[column.notna()]
+            drawing.fitted_line(panel, x, y, colour)
             panel.set_title(f"r = {result.r:.2f}", fontsize=9)
-            slope = result.r * accuracy.std() / column.std()
+            slope = result.r * y.std() / x.std()
         rows.append({"parameter": name, "slope": slope, **asdict(result)})
     for panel in axes[:, 0]:
         panel.set_ylabel("Accuracy")

@@ -72,6 +72,14 @@ def test_too_few_answers_are_reported_and_enter_no_mean(table, coins):
     assert sections(result)[1].headline == sections(coins)[1].headline
 
 
+def test_without_masked_coins_their_parameters_are_not_tested(table):
+    result = fit(table.assign(masked=0), "coins", quick())
+    assert "fewer than 10 masked coins" in result.notes[0]
+    tables = {key: each for part in sections(result) for key, each in part.tables.items()}
+    assert "parameter_contrasts" not in tables
+    assert tables["parameter_means"]["mean"].isna().tolist() == [False, True] * 3
+
+
 def test_one_key_throughout_is_reported_with_its_parameters_at_a_bound():
     result = fit(coin_table(misses=0).assign(choice="left"), "coins", quick(coins_model="4"))
     assert "gave one answer" in result.notes[0]
