@@ -23,7 +23,7 @@ def corrections_file(run: Run, folder: Path) -> Path:
 
 
 def read_corrections(path: Path, length_s: float) -> pd.DataFrame:
-    """The checked table, in time order and with any other columns; with no file, a table with no rows."""
+    """The checked table in time order, with any other columns. No file gives no rows."""
     if not path.exists():
         return pd.DataFrame(columns=COLUMNS)
     layout = "It must be tab-separated UTF-8 text, with the columns onset, duration and action."

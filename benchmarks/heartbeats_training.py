@@ -19,13 +19,13 @@ from scipy.special import expit, softmax
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 
-import heartbeats  # noqa: E402
-from heartbeats_episodes import SFREQ, Episodes, Noises, log_uniform  # noqa: E402
+import heartbeats
+from heartbeats_episodes import SFREQ, Episodes, Noises, log_uniform
 
-from heartlock.online.cardiac import looks, scan, twave  # noqa: E402
-from heartlock.online.cardiac.weights import layers_of, stored_weights  # noqa: E402
-from heartlock.progress import progress  # noqa: E402
-from support.ecg_records import LUDB_LEADS, read_ludb, read_mit, stems  # noqa: E402
+from heartlock.online.cardiac import looks, scan, twave
+from heartlock.online.cardiac.weights import layers_of, stored_weights
+from heartlock.progress import progress
+from support.ecg_records import LUDB_LEADS, read_ludb, read_mit, stems
 
 BEAT_WIDTHS = (looks.FEATURES, looks.FIRST, looks.SECOND, 1)
 CREDIT = """Made by benchmarks/heartbeats_training.py from PhysioNet's MIT-BIH Arrhythmia Database

@@ -104,7 +104,7 @@ def describe(looks: State, shapes: State, front: State, centre: int, noise: floa
 
 @quick
 def _describe_wave(looks: State, front: State, centre: int) -> None:
-    """Features 0 to 54: the slope from 175 ms before to 150 ms after, and the activity around it."""
+    """Features 0 to 54: the slope from 175 ms before to 150 ms after, and the unrest around."""
     out, own, slope = looks.features, looks.own, front.bands[SLOPE]
     bend = np.float32(0)
     for i in range(16):

@@ -185,6 +185,20 @@ def _is_candidate(state: State, centre: int) -> bool:
 
 
 @exact
+def _is_edge(front: State, centre: int) -> bool:
+    """Whether this is only the jump into or out of a flat stretch."""
+    before = after = net = travel = 0.0
+    for i in range(6, FLAT_STEPS):
+        before += abs(front.rise[at(centre - i)]) + front.missing[at(centre - i)]
+        after += abs(front.rise[at(centre + i)]) + front.missing[at(centre + i)]
+        if before > 0 and after > 0:
+            return False
+    for i in range(centre - 5, centre + 6):
+        net, travel = net + front.rise[at(i)], travel + abs(front.rise[at(i)])
+    return abs(net) > 0.5 * travel
+
+
+@exact
 def _judge(
     state: State, centre: int, raw: Floats, first: int, weights: Singles, finding: State
 ) -> None:
@@ -193,6 +207,8 @@ def _judge(
     shapes.match(known, front, centre)
     looks.describe(seen, known, front, centre, noise)
     evidence = max(-20.0, min(looks.log_odds(seen, weights), 12.0))
+    if _is_edge(front, centre):
+        evidence = -20.0
 
     # Noise excuses a poor match.
     kind, usual, enough = known.best, known.usual, SAME_KIND * (1 - noise)

@@ -205,3 +205,10 @@ def test_resting_recordings_agree_with_wfdb_moved_to_the_raw_peak(reference_data
     around = theirs[(theirs > 100) & (theirs < 29_800), None] + np.arange(-30, 31)
     theirs = around[:, 0] + np.abs(ecg[around].T - np.median(ecg[around], axis=1)).argmax(axis=0)
     assert len(pairs(theirs, live(ecg, 500), 1)) == len(theirs) > 50
+
+
+@both_ways
+@pytest.mark.parametrize("level", [-2000, 400])
+def test_the_jumps_of_a_flat_padding_are_not_beats(find, level):
+    ecg, peaks = steady(15)
+    assert_same(find(np.concatenate([ecg, np.full(430, level), np.zeros(1000)]), 500), peaks)
