@@ -15,6 +15,7 @@ from heartlock.analysis.report.scalp import can_map, draw_maps
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, GREEN, panels
 from heartlock.analysis.statistics.group import (
+    ALPHA,
     FEWEST_FOR_CORRELATION,
     FEWEST_FOR_T,
     pearson,
@@ -100,7 +101,7 @@ def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
 def _findings(tests: pd.DataFrame, weights: int) -> str:
     if "p_holm" not in tests:
         return f"The weights are not tested, as that needs {FEWEST_FOR_T} participants."
-    found = tests.head(weights).query("p_holm < @ALPHA")["test"].str.split(", ", expand=True)
+    found = tests["test"][(tests["p_holm"] < ALPHA) & (tests.index < weights)].str.split(", ", expand=True)
     if not len(found):
         return "No weight differs from zero after Holm's correction."
     parts = [f"{name} ({', '.join(rows[1])})" for name, rows in found.groupby(0, sort=False)]
@@ -155,7 +156,7 @@ def _performance(group: Group, means: dict[str, Floats]) -> Section:
         )
         return Section(title, (text,))
     table["p_bonferroni"] = np.minimum(table["p"] * table["p"].count(), 1)
-    found = table.query("p_bonferroni < @ALPHA").sort_values("p")
+    found = table[table["p_bonferroni"] < ALPHA].sort_values("p")
     links = "; ".join(f"{row.test} (r = {row.r:.2f})" for row in found.itertuples())
     return Section(
         title,

@@ -50,7 +50,7 @@ def regressors(fitted: Fit | None, participant: str) -> pd.DataFrame:
     own = fitted.trials[fitted.trials["participant"] == participant].reset_index(drop=True)
     table = own[["run", "trial_index", *REGRESSORS, "correct", "switch_next"]].copy()
     if fitted.task == "weather" and fitted.regressor_model:
-        rates = fitted.parameters.query("model == @fitted.regressor_model")
+        rates = fitted.parameters[fitted.parameters["model"] == fitted.regressor_model]
         rates = rates[rates["participant"] == participant].dropna(axis=1, how="all")
         if "alpha" in rates and "block" in rates:
             table["alpha"] = own["block"].map(rates.groupby("block")["alpha"].mean())
