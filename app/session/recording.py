@@ -30,12 +30,15 @@ def setup_of(study: Study) -> Setup:
     )
 
 
-def recover(root: Path, say: Callable[[str], None], rebuild: bool = False) -> int:
+def recover(
+    root: Path, say: Callable[[str], None], rebuild: bool = False, only: Path | None = None
+) -> int:
     """Build each journal of a dataset that is not in BIDS yet, and return how many there were.
 
     One that fails does not stop the others.
     """
-    folders, errors = unfinished(root, rebuild), []
+    folders = [folder for folder in unfinished(root, rebuild) if only in (None, folder)]
+    errors = []
     for folder in folders:
         # Imported here, since MNE takes seconds and there is seldom anything to do.
         from heartlock.online.dataset.journal.finishing import finish
@@ -46,6 +49,8 @@ def recover(root: Path, say: Callable[[str], None], rebuild: bool = False) -> in
             say(f"Saved {built}." if built else f"Nothing was recorded in {folder}.")
         except HeartlockError as error:
             errors.append(str(error))
+        except Exception as error:
+            errors.append(f"The journal in {folder} is kept, but could not be built: {error!r}")
     if errors:
         raise HeartlockError("\n".join(errors))
     return len(folders)

@@ -60,7 +60,7 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
     rehearsal = plan.is_rehearsal(study)
     root = study.bids(rehearsal)
     task = load_task(plan.task, study.settings, plan.participant, study.folder)
-    recover(root, lambda text: say(f"An earlier recording was left unfinished. {text}"))
+    _recover_others(root, lambda text: say(f"An earlier recording was left unfinished. {text}"))
     run = next_run(root, plan.participant, task.name, plan.resume)
     restore(task, run.earlier)
     claim(root, study.settings.dataset, rehearsal)
@@ -69,7 +69,8 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
     if run.earlier:
         say(f"Resuming at trial {len(task.history) + 1} of {task.planned_trials}.")
     with ExitStack() as stack:
-        stack.callback(recover, root, say)
+        folder = run_folder(root, plan.participant, task.name, run.number)
+        stack.callback(recover, root, say, only=folder)
         token, recorder, rig = uuid.uuid4().hex, None, None
         if plan.simulate and plan.amplifier:
             rig = stack.enter_context(simulated_rig(study, task.seed, plan.replay))
@@ -90,7 +91,6 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
             )
             setup = setup_of(study)
             opening = Opening(header=header, setup=setup, recorded_elsewhere=not plan.recorder)
-            folder = run_folder(root, plan.participant, task.name, run.number)
             link = recording.enter_context(linked(opening, folder, recorder))
             try:
                 prove(link, recorder, lambda: display.flip(()))
@@ -105,6 +105,14 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
             return task.name, play(
                 task, display, link, player=player, trigger=trigger or rig, tell=say
             )
+
+
+def _recover_others(root: Path, say: Callable[[str], None]) -> None:
+    """One that cannot be recovered does not keep the participant in the chair waiting."""
+    try:
+        recover(root, say)
+    except HeartlockError as error:
+        say(str(error))
 
 
 def _require(checks: list[Check], say: Callable[[str], None], quiet: bool = False) -> None:

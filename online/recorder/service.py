@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -62,6 +63,11 @@ class Recorder:
                 if token is not None:
                     raise
                 self._say(f"Error: {error}")
+            except Exception:
+                # A session restarts its own recorder. One that stands alone has nobody to do that.
+                if token is not None:
+                    raise
+                self._say(f"{traceback.format_exc()}The recorder is taking the run up again.")
             if token is not None:
                 return
 
@@ -118,8 +124,10 @@ class Recorder:
                 )
             try:
                 recording.run()
-            finally:
+            except KeyboardInterrupt:
                 self._close(folder, header, recording.status)
+                raise
+            self._close(folder, header, recording.status)
 
     def _close(self, folder: Path, header: RunHeader, status: Status) -> None:
         journal = read_journal(folder)
