@@ -115,7 +115,7 @@ def train_t_wave(ludb, noises):
         for beat, moments, _ in twave.describe_moments(ecg, sfreq, peaks):
             end_s = (record.t_wave_ends[beat] - peaks[beat]) / sfreq
             if twave.ENDS[0] < end_s < twave.ENDS[-1] and rng.random() < 0.3:
-                moments[:, : -twave.CONTEXT] *= rng.choice([1, -1], p=[0.7, 0.3])
+                moments[:, : -twave.CONTEXT] *= rng.choice([1, -1])
                 features.append(moments)
                 ends_s.append(end_s)
     truth = softmax(-0.5 * ((twave.ENDS - np.c_[ends_s]) / 0.008) ** 2, axis=1).astype(np.float32)

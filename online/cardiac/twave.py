@@ -33,6 +33,8 @@ SAME_SHAPE = 0.7
 WIDEST_S = 0.05
 """An estimate with a larger standard deviation is withheld."""
 
+_EITHER_SIGN = np.ones((2, 1, WIDTHS[0]), np.float32)
+_EITHER_SIGN[1, :, :-CONTEXT] = -1
 _QRS = TIMES < 0.1
 _T_WAVE = (TIMES > 0.12) & (TIMES < 0.48)
 
@@ -60,10 +62,12 @@ def t_wave_ends(ecg: ArrayLike, sfreq: float, beats: ArrayLike) -> Floats:
         raise HeartlockError("The beats must be samples of this ECG, rising, not seconds.")
     layers, ends = layers_of(stored_weights("t_wave"), WIDTHS), np.full(len(peaks), np.nan)
     for beat, features, seen_s in describe_moments(ecg, sfreq, peaks):
+        # The scores of the lead as it is and inverted are averaged.
+        features = features * _EITHER_SIGN
         for weights, bias in layers:
             scores = features @ weights + bias
             features = np.maximum(scores, 0)
-        chances = np.exp(scores[:, 0] - scores.max())
+        chances = np.exp((scores - scores.max()).mean(axis=0)[:, 0])
         end = np.average(ENDS, weights=chances)
         if end < seen_s and np.average((ENDS - end) ** 2, weights=chances) < WIDEST_S**2:
             ends[beat] = end
@@ -91,11 +95,9 @@ def describe_moments(
 
 
 def _features(slope: Floats, own: Floats, rr_s: float, counts: Floats) -> Singles:
-    wave = np.cumsum(slope[_QRS])
-    upright = 1 if wave.max() > -wave.min() else -1
     size, steepest = np.sqrt(np.mean(slope[_T_WAVE] ** 2)), np.abs(slope[_QRS]).max()
-    around = sliding_window_view(np.arcsinh(upright * slope / size), BEFORE + AFTER)[:-1]
-    mine = sliding_window_view(np.arcsinh(upright * own / size), 2 * OWN)[BEFORE - OWN :]
+    around = sliding_window_view(np.arcsinh(slope / size), BEFORE + AFTER)[:-1]
+    mine = sliding_window_view(np.arcsinh(own / size), 2 * OWN)[BEFORE - OWN :]
     context = np.broadcast_arrays(
         8 * (ENDS - 0.36),
         8 * (ENDS / np.sqrt(rr_s) - 0.39),
