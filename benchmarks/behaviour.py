@@ -162,11 +162,13 @@ def on_weather():
 
 
 def on_scaling():
+    # The check of parameter recovery otherwise has a fixed size, which would flatter the ratio.
+    settings = BehaviourSettings(recovery={"cohorts": 1})
     for task in FILES:
         trials = trials_of(task)
         copies = [trials.assign(participant=trials["participant"] + f"x{n}") for n in range(10)]
-        fit(trials, task)
-        (_, once), (_, tenfold) = (timed(fit, each, task) for each in (trials, pd.concat(copies)))
+        fit(trials, task, settings)
+        once, tenfold = (timed(fit, t, task, settings)[1] for t in (trials, pd.concat(copies)))
         people = trials["participant"].nunique()
         print(
             f"heartlock.fit, {task}: {once:.1f} s for {people} participants, {tenfold:.1f} s for "

@@ -1,6 +1,7 @@
 """The sections in order, and the files that ``heartlock fit`` writes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from heartlock.analysis.behaviour.result import Fit
@@ -20,7 +21,15 @@ def sections(fit: Fit) -> list[Section]:
     parts = [_participants(fit), task.behaviour(course)]
     if fit.regressor_model:
         parts += [comparison.section(fit), *task.modelled(fit, course), *recovery.sections(fit)]
-    return parts
+    return [_with_values_named(part) for part in parts]
+
+
+def _with_values_named(part: Section) -> Section:
+    """A table under its figure's key holds that figure's values, and gets a caption to say so."""
+    keys = {key: f"{key}_values" for key in part.tables if key in part.figures}
+    captions = {new: f"The figure's values: {key.replace('_', ' ')}." for key, new in keys.items()}
+    tables = {keys.get(key, key): table for key, table in part.tables.items()}
+    return replace(part, tables=tables, captions=part.captions | captions)
 
 
 def _participants(fit: Fit) -> Section:

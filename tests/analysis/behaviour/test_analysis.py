@@ -47,7 +47,7 @@ def test_the_true_weather_model_and_its_regressors_come_back():
     assert result.trials["reward_pe"].corr(table["true_reward_pe"]) > 0.98
     assert result.parameters.groupby("model").size().tolist() == [16] * 4
     tables = {key for part in sections(result) for key in part.tables}
-    assert {"response_time_tests", "parameters_by_scheme", "prediction_errors"} <= tables
+    assert {"response_time_tests", "parameters_by_scheme", "prediction_errors_values"} <= tables
 
 
 def test_a_cohort_too_small_for_exceedance_goes_by_the_summed_bic():

@@ -45,7 +45,7 @@ def test_model_18_has_the_papers_parameters_and_contrasts(coins, coin_tables):
     assert coin_tables["parameter_contrasts"]["t"].tolist() == approx(
         [17.01, 7.24, -4.72], abs=0.01
     )
-    slopes = coin_tables["parameters_and_accuracy"]["slope"].tolist()
+    slopes = coin_tables["parameters_and_accuracy_values"]["slope"].tolist()
     assert slopes == approx([-0.210, -0.229, 0.060, 0.076, 0.043, 0.046], abs=0.003)
 
 
