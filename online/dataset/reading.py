@@ -13,12 +13,18 @@ from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.events import GAP, finished_trials
 from heartlock.online.dataset.files import read_json, read_tsv
+from heartlock.online.rig.channels import VOLTAGES
 
 if TYPE_CHECKING:
     import mne
 
 EEG_FILES = (".vhdr", ".edf", ".bdf", ".set")
 BLOCK_VALUES = 2**22
+CHANNEL_TYPES = {kind.upper(): kind for kind in VOLTAGES} | {
+    "HEOG": "eog",
+    "VEOG": "eog",
+    "TRIG": "stim",
+}
 
 
 @dataclass(frozen=True)
@@ -61,19 +67,45 @@ class Run:
         return sorted(file for file in self.path.parent.iterdir() if own.fullmatch(file.name))
 
     def read_raw(self) -> "mne.io.BaseRaw":
-        """The recording, not yet loaded. Gaps are zeros, annotated ``BAD_ACQ_SKIP``."""
-        from mne_bids import get_bids_path_from_fname, read_raw_bids
+        """The recording, not yet loaded, with its ``BAD`` annotations.
 
-        path = get_bids_path_from_fname(self.path, check=False).update(root=self.root)
-        raw = read_raw_bids(path, verbose="error")
-        stated = self.read_sidecar().get("RecordingDuration")
-        held = raw.n_times / raw.info["sfreq"]
-        if "Heartlock" in self.read_sidecar() and held < stated:
+        Gaps are zeros, annotated ``BAD_ACQ_SKIP``.
+        """
+        sidecar = self.read_sidecar()
+        if "Heartlock" not in sidecar or any(self.path.parent.glob("*_electrodes.tsv")):
+            from mne_bids import get_bids_path_from_fname, read_raw_bids
+
+            path = get_bids_path_from_fname(self.path, check=False).update(root=self.root)
+            raw = read_raw_bids(path, verbose="error")
+        else:
+            raw = self._read_own(sidecar)
+        held, stated = raw.n_times / raw.info["sfreq"], sidecar.get("RecordingDuration", 0)
+        if "Heartlock" in sidecar and held < stated:
             raise HeartlockError(
                 f"{self.path.with_suffix('.eeg')} is cut short: it holds {held:.1f} of "
                 f"{stated:.1f} s. Copy it again, or rebuild it with 'heartlock recover --rebuild'."
             )
         return raw
+
+    def _read_own(self, sidecar: dict[str, Any]) -> "mne.io.BaseRaw":
+        """``read_raw_bids`` takes a millisecond for each event's columns: 15 s for a session."""
+        import mne
+
+        channels = read_tsv(self.path.with_name(f"{self.stem}_channels.tsv"), dtype=str)
+        raw = mne.io.read_raw_brainvision(self.path, eog=(), verbose="error")
+        if list(channels["name"]) != raw.ch_names:
+            raise HeartlockError(f"{self.stem}_channels.tsv does not list the data's channels.")
+        kinds = [CHANNEL_TYPES.get(kind, "misc") for kind in channels["type"].str.upper()]
+        raw.set_channel_types(dict(zip(raw.ch_names, kinds, strict=True)), verbose="error")
+        raw.info["bads"] = list(channels["name"][channels["status"].str.lower() == "bad"])
+        if sidecar["PowerLineFrequency"] != "n/a":
+            raw.info["line_freq"] = sidecar["PowerLineFrequency"]
+        events = self.read_events()
+        bad = events[events["trial_type"].astype(str).str.upper().str.startswith("BAD")]
+        spans = bad[["onset", "duration"]].astype(float).fillna(0).to_numpy().T
+        return raw.set_annotations(
+            mne.Annotations(*spans, list(bad["trial_type"])), verbose="error"
+        )
 
     def read_events(self) -> pd.DataFrame:
         """events.tsv; with none, a table with no rows."""
