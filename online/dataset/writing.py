@@ -73,11 +73,10 @@ def write_run(
             _stage_signal(staging, header, table, signal, described)
             if signal.physio is not None:
                 _stage_physio(staged / f"{stem}_recording-ecg_physio", signal.physio, header)
-        if len(table):
-            table = _with_pictures(root, table, files or {})
-            write_tsv(staged / f"{stem}_events.tsv", table)
-            shown = task | stimulus_presentation(header) | events_sidecar(table, header.task)
-            write_json(staged / f"{stem}_events.json", shown)
+        table = _with_pictures(root, table, files or {})
+        write_tsv(staged / f"{stem}_events.tsv", table)
+        shown = task | stimulus_presentation(header) | events_sidecar(table, header.task)
+        write_json(staged / f"{stem}_events.json", shown)
         folder = root / staged.relative_to(staging)
         folder.mkdir(parents=True, exist_ok=True)
         # Readers find a run by its header file, so that goes last.

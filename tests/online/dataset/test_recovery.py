@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mne_bids import BIDSPath, read_raw_bids
 
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
@@ -124,3 +125,12 @@ def test_a_data_file_that_was_cut_short_later_is_noticed(tmp_path):
     data.write_bytes(data.read_bytes()[:-800])
     with pytest.raises(HeartlockError, match="cut short"):
         run.read_raw()
+
+
+def test_a_run_that_ended_before_its_first_event_is_valid_and_readable(tmp_path):
+    write_journal(tmp_path, outcome_times=np.empty(0))
+    recover(tmp_path, print)
+    assert bids_issues(tmp_path) == []
+    path = BIDSPath(subject="01", task="toy", run=1, datatype="eeg", root=tmp_path)
+    assert read_raw_bids(path, verbose="error").n_times == 10_000
+    assert trial_table(find_runs(tmp_path)).empty
