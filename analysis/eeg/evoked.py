@@ -114,9 +114,7 @@ def _weights(
         for visibility, rows in shown.items():
             conditions[f"{visibility} reward"] = [rows & (numbers("reward") == 1)]
             conditions[f"{visibility} no reward"] = [rows & (numbers("reward") == 0)]
-            for name, (weights, vif) in zip(
-                PREDICTORS, _regression(predictors, rows), strict=False
-            ):
+            for name, weights, vif in _regression(predictors, rows):
                 inflation[f"{visibility} {name}"] = vif
                 yield f"{visibility} {name}", weights
     elif lock == "outcome":
@@ -133,15 +131,20 @@ def _weights(
             yield name, np.mean([cell / cell.sum() for cell in cells], axis=0)
 
 
-def _regression(predictors: Floats, rows: Bools) -> list[tuple[Floats, float]]:
+def _regression(predictors: Floats, rows: Bools) -> Iterator[tuple[str, Floats, float]]:
     """For each predictor, the weights on epochs that give its least-squares slope, and its VIF."""
     rows = rows & np.isfinite(predictors).all(axis=1)
     if rows.sum() < FEWEST_FOR_REGRESSION:
-        return []
-    centred = predictors[rows] - predictors[rows].mean(axis=0)
-    if np.linalg.svd(centred, compute_uv=False)[-1] < 1e-3 * np.sqrt(rows.sum()):
-        return []
-    weights = np.zeros((predictors.shape[1], len(predictors)))
-    weights[:, rows] = np.linalg.pinv(centred)
-    inflation = np.linalg.inv(np.corrcoef(centred.T)).diagonal()
-    return list(zip(weights, inflation.tolist(), strict=True))
+        return
+    varies = predictors[rows].std(axis=0) > 1e-3
+    used = predictors[rows][:, varies]
+    correlations = np.atleast_2d(np.corrcoef(used.T))
+    if not varies.any() or np.linalg.eigvalsh(correlations)[0] < 1e-4:
+        return
+    weights = np.zeros((used.shape[1], len(predictors)))
+    weights[:, rows] = np.linalg.pinv(used - used.mean(axis=0))
+    names, inflation = np.array(list(PREDICTORS))[varies], np.linalg.inv(correlations).diagonal()
+    for name, values, own, vif in zip(names.tolist(), used.T, weights, inflation, strict=True):
+        # A weight that rests on one or two switches would be little but their noise.
+        if np.count_nonzero(values != np.median(values)) >= FEWEST_IN_CONDITION:
+            yield name, own, float(vif)

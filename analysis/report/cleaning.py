@@ -91,10 +91,12 @@ def _overview(cleaning: Cleaning) -> Section:
 def _components(cleaning: Cleaning, choices_file: str) -> Section:
     table = cleaning.removal.components
     removed = table[table["removed"]]
-    names = ", ".join(f"{row.component} ({row.label or 'chosen'})" for row in removed.itertuples())
+    names = ", ".join(
+        f"number {row.component} ({row.label or 'chosen'})" for row in removed.itertuples()
+    )
     return Section(
         "Independent components",
-        headline=f"Removed, of {len(table)}: {names or 'none'}.",
+        headline=f"Removed {len(removed) or 'none'} of {len(table)}{names and ': '}{names}.",
         paragraphs=(
             f"To overrule this, write in {choices_file} a line like remove_components = [3, 7] "
             "or keep_components = [0], and the line "

@@ -126,10 +126,10 @@ def _section(
     findings = []
     for contrast, course in courses.items():
         spans = ", ".join(window_names(significant_spans(course)))
-        verdict = f"differ at {spans}" if spans else "do not differ at any time"
+        verdict = f"a difference at {spans}" if spans else "no difference survives FDR"
         if course["n"].iloc[0] < FEWEST_FOR_T:
-            verdict = f"are not compared, as a test needs {FEWEST_FOR_T} participants"
-        findings.append(f"{contrast.first.capitalize()} and {contrast.second} {verdict}.")
+            verdict = f"not tested, as that needs {FEWEST_FOR_T} participants"
+        findings.append(f"{contrast.first.capitalize()} against {contrast.second}: {verdict}.")
     means = {
         f"{c.first} minus {c.second}, {name}": values
         for c, wave in waves.items()

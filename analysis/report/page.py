@@ -21,7 +21,7 @@ from matplotlib.text import Text
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.tables import with_index, write_table
 
-OPEN_ROWS = 24
+OPEN_ROWS = 33
 SHOWN_ROWS = 200
 P_COLUMN = re.compile(r"^p$|^p_|_p$")
 
@@ -74,7 +74,8 @@ def write_page(
             "tables": [
                 _table(table, path.parent, file_for("tables", key, ".tsv"))
                 | {"caption": "" if key in section.figures else section.captions.get(key, "")}
-                for key, table in section.tables.items()
+                | {"folded": len(table) > OPEN_ROWS or bool(place and section.figures)}
+                for place, (key, table) in enumerate(section.tables.items())
             ],
         }
         for section in sections
@@ -139,7 +140,6 @@ def _table(table: pd.DataFrame, folder: Path, file: str) -> dict[str, Any]:
             for row in shown.itertuples(index=False)
         ],
         "length": len(table),
-        "folded": len(table) > OPEN_ROWS,
     }
 
 

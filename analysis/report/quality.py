@@ -14,14 +14,12 @@ from heartlock.analysis.steps.heart import Heart
 from heartlock.analysis.tables import numbers
 from heartlock.online.dataset.events import CLOCK_JUMP, GAP, NOT_FINITE
 
-_FAULTS = {GAP: "gap", CLOCK_JUMP: "clock jump", NOT_FINITE: "stretch of invalid samples"}
+_FAULTS = {GAP: "gap", CLOCK_JUMP: "clock jump", NOT_FINITE: "invalid span"}
 
 
 def counted(count: int, noun: str) -> str:
     """``1 gap``, ``no gaps`` or ``3 gaps``."""
-    head, _, rest = noun.partition(" of ")
-    plural = head if count == 1 else head + ("es" if head.endswith(("s", "ch")) else "s")
-    return f"{count or 'no'} {plural}" + (f" of {rest}" if rest else "")
+    return f"{count or 'no'} {noun}{'s' * (count != 1)}"
 
 
 def summary(events: Events, heart: Heart | None) -> dict[str, Any]:

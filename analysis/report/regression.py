@@ -36,7 +36,7 @@ def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
     if not waves:
         text = (
             f"Not run: it needs a fitted learning model, and {FEWEST_FOR_REGRESSION} clean trials "
-            "of one visibility with both switches and repeats among them."
+            "of one visibility."
         )
         return [Section(_TITLE, (text,))]
     if not roi:
@@ -101,9 +101,11 @@ def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
 def _findings(tests: pd.DataFrame, weights: int) -> str:
     if "p_holm" not in tests:
         return f"The weights are not tested, as that needs {FEWEST_FOR_T} participants."
-    found = tests["test"][(tests["p_holm"] < ALPHA) & (tests.index < weights)].str.split(", ", expand=True)
+    found = tests["test"][(tests["p_holm"] < ALPHA) & (tests.index < weights)].str.split(
+        ", ", expand=True
+    )
     if not len(found):
-        return "No weight differs from zero after Holm's correction."
+        return "No weight survives Holm's correction."
     parts = [f"{name} ({', '.join(rows[1])})" for name, rows in found.groupby(0, sort=False)]
     return f"After Holm's correction, the EEG follows {'; '.join(parts)}."
 

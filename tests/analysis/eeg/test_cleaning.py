@@ -1,7 +1,6 @@
 import mne
 import numpy as np
 import pytest
-import wfdb
 
 from heartlock.analysis.eeg.cardiac_field import find_cycles, remove_field
 from heartlock.analysis.eeg.layout import find_layout
@@ -11,6 +10,7 @@ from heartlock.simulation.effects import Effects
 from heartlock.simulation.head import CAP
 from heartlock.simulation.recorded_heart import RealEcg
 from support.cleaning_score import cleaned, joined, score, simulate
+from support.ecg_records import read_leads
 
 NO_ICA = CleaningSettings(components=0)
 
@@ -27,8 +27,8 @@ def recorded(person):
 
 @pytest.mark.parametrize(("record", "strength"), [("115", 1), ("122", 3)])
 def test_with_a_real_ecg_the_artefacts_go_and_the_responses_stay(reference_data, record, strength):
-    lead = wfdb.read_record(str(reference_data / "ecg" / "mitdb" / record), sampto=360 * 400)
-    ecg = RealEcg(lead.p_signal[:, 0], 360)
+    leads, sfreq = read_leads(str(reference_data / "ecg" / "mitdb" / record))
+    ecg = RealEcg(leads[0, : round(400 * sfreq)], sfreq)
     person = simulate(400, 1, sfreq=125, channels=32, ecg=ecg, effects=Effects(cardiac=strength))
     scores = score(person, ("hep", "p3", "frn"))
     assert min(scores.values()) > 0.9, scores

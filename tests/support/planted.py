@@ -1,0 +1,73 @@
+"""The group's evoked responses, set against what a simulated cohort had planted in it."""
+
+import numpy as np
+import pandas as pd
+
+from heartlock.analysis.eeg.layout import standard_name
+
+# Each planted effect's wave, and the wave to subtract from it.
+WAVES = {
+    "coins": {
+        **{
+            f"{effect}{suffix}": (f"{visibility} {predictor}", None)
+            for visibility, suffix in (("unmasked", ""), ("masked", "_masked"))
+            for effect, predictor in (
+                ("signed_pe", "signed PE"),
+                ("surprise", "absolute PE"),
+                ("switch", "switch"),
+            )
+        },
+        "frn": ("unmasked no reward", "unmasked reward"),
+        "frn_masked": ("masked no reward", "masked reward"),
+    },
+    "weather": {
+        "p3": ("outcome", None),
+        "frn": ("wrong", "correct"),
+        "face": ("face", "house"),
+        "house": ("house", "face"),
+        "hep": ("beat", None),
+    },
+}
+
+
+def recovered(group, task, bids):
+    """A row an effect: where and when it peaks, planted and found, and found size over planted."""
+    files = sorted((bids / "sourcedata" / "truth").glob(f"sub-*_task-{task}_responses.tsv"))
+    truth = pd.concat(pd.read_csv(file, sep="\t") for file in files).rename(columns=standard_name)
+    rows = {}
+    for effect, (name, minus) in WAVES[task].items():
+        wave, people = group.wave(name, [], minus), truth[truth["effect"] == effect]
+        maps = people[list(group.channels)].to_numpy()
+        reference = people[["A1", "A2"]].to_numpy() if group.reference == "earlobes" else maps
+        maps = (maps - reference.mean(axis=1, keepdims=True)) * people[["size_uv"]].to_numpy()
+        lags = (wave.times - people[["latency_s"]].to_numpy()) / people[["width_s"]].to_numpy()
+        planted = maps.T @ np.exp(-(lags**2) / 2) / len(people)
+        channel, time = np.unravel_index(np.abs(planted).argmax(), planted.shape)
+        place, course = planted[:, time], planted[channel] / planted[channel, time]
+        near = np.flatnonzero(course > 0.2)
+        # The found map and time course are each read through the planted other.
+        found_map = wave.mean[:, near] @ course[near] * np.sign(place[channel])
+        smooth = np.convolve(place @ wave.mean, np.hanning(len(near) // 2), "same")
+        rows[effect] = {
+            "site": group.channels[channel],
+            "found_site": group.channels[found_map.argmax()],
+            "map_r": np.corrcoef(found_map, place * np.sign(place[channel]))[0, 1],
+            "ms": 1000 * wave.times[time],
+            "found_ms": 1000 * wave.times[near[smooth[near].argmax()]],
+            "uv": planted[channel, time],
+            "size": (wave.mean * planted)[:, near].sum() / (planted[:, near] ** 2).sum(),
+        }
+    return pd.DataFrame(rows).T.infer_objects()
+
+
+def significant(sections):
+    """The names of the tests that the report counts as findings."""
+    found = []
+    for table in (table for section in sections for table in section.tables.values()):
+        for column in {"p_holm", "p_bonferroni"} & set(table):
+            found += table.loc[table[column] < 0.05, "test"].tolist()
+        if {"contrast", "p_fdr"} <= set(table):
+            found += [
+                f"{c} over time" for c in table.loc[table["p_fdr"] < 0.05, "contrast"].unique()
+            ]
+    return found
