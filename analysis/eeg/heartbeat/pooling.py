@@ -124,8 +124,9 @@ def _blend(straight: Floats, curved: Floats, timing: Floats) -> Floats:
 
     The full allowance costs a sixth of the test's sensitivity, and slight fading bends little.
     """
-    plausible = (CURVATURE * t_test(timing).mean / t_test(curved - straight).sem) ** 2
-    return straight + plausible / (1 + plausible) * (curved - straight)
+    bias = CURVATURE * t_test(timing).mean / t_test(curved - straight).sem
+    # Half the allowance where the likely bias equals the noise in correcting it, and soon all.
+    return curved - (curved - straight) / (1 + bias**4)
 
 
 def _sign_flip_p(scaled: Floats, variances: Floats, n_flips: int, seed: int) -> float:
