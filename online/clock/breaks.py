@@ -5,10 +5,12 @@ stalled connector raises it until the backlog is read. Only lost samples or a ju
 it for good.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.ndimage import minimum_filter1d, percentile_filter
 
-from heartlock.arrays import Bools, Floats
+from heartlock.arrays import Bools, Floats, Ints
 from heartlock.online.clock.ticks import Ticks
 
 SETTLE_S = 0.2
@@ -16,6 +18,12 @@ LONGEST_CHUNK_S = 0.06
 SMALL_STEP_WINDOW_S = 5.0
 # A busy PC delays its stamps by a millisecond or two for seconds on end, with nothing lost.
 SMALLEST_STEP_S = 0.003
+# Connectors poll at least this often; a Windows timer ticks every 15.6 ms.
+LONGEST_POLL_S = 0.02
+# Between two crystals.
+MOST_DRIFT = 2e-4
+# Breaks closer together than this are taken for parts of one accident.
+APART_S = 10.0
 
 
 def lateness(ticks: Ticks, sfreq: float) -> Floats:
@@ -28,13 +36,40 @@ def jitter_of(late: Floats) -> float:
     return float(np.median(np.abs(steps - np.median(steps))) / 0.954) if len(steps) > 1 else 0.0
 
 
+def smallest_loss_s(ticks: Ticks, sfreq: float) -> float:
+    """Samples are lost by the chunk, so a smaller rise of jittered stamps is one of latency."""
+    if len(ticks) < 2 or not ticks["ends_chunk"].all() or jitter_of(lateness(ticks, sfreq)) < 1e-5:
+        return 0.0
+    return min(LONGEST_POLL_S, 0.75 * float(np.percentile(np.diff(ticks["index"]), 10)) / sfreq)
+
+
+def _sawtooth(late: Floats, jitter: float, spacing_s: float) -> tuple[float, int]:
+    """The height of a sawtooth in lateness, and about its period in ticks; zeros if there is none.
+
+    A poll that beats against the hardware's blocks makes one, and its teeth are as steep as a loss.
+    Losses only ever raise lateness, and a wrong rate moves it evenly. A sawtooth does neither: over
+    half its period, lateness falls about as often as it rises.
+    """
+    lags = np.unique(np.geomspace(1, max(1, len(late) // 3), 24).astype(int))
+    heights = np.zeros(len(lags))
+    for n, lag in enumerate(lags[lags < len(late)]):
+        changes = np.sort((late[lag:] - late[:-lag])[:: 1 + len(late) // 1000])
+        low, high = changes[len(changes) // 4], changes[-1 - len(changes) // 4]
+        if high - low < LONGEST_POLL_S:
+            heights[n] = min(high - low, 4 * (min(-low, high) - MOST_DRIFT * lag * spacing_s))
+    if heights.max() <= 4 * jitter:
+        return 0.0, 0
+    return float(heights.max()), 4 * int(lags[np.argmax(heights > heights.max() / 2)])
+
+
 def find_breaks(ticks: Ticks, sfreq: float) -> tuple[list[int], Bools]:
     """The ticks that start a new segment, and which ticks are prompt enough to be fitted."""
     late = lateness(ticks, sfreq)
     jitter = jitter_of(late)
-    # Stamps with no jitter come from hardware, and show the loss of a single sample.
-    margin = max(0.75 / sfreq, 6 * jitter, min(0.01, 1000 * jitter))
     spacing_s = np.median(np.diff(ticks["index"])) / sfreq if len(ticks) > 1 else 1.0
+    tooth, period = _sawtooth(late, jitter, spacing_s)
+    # Stamps with no jitter come from hardware, and show the loss of a single sample.
+    margin = max(0.75 / sfreq, 6 * jitter + 1.25 * tooth, min(0.01, 1000 * jitter))
     ahead = max(4, round(SETTLE_S / spacing_s))
     backward = np.flatnonzero(np.diff(ticks["stamp"]) < -margin - LONGEST_CHUNK_S) + 1
     prompt = np.ones(len(ticks), bool)
@@ -52,9 +87,36 @@ def find_breaks(ticks: Ticks, sfreq: float) -> tuple[list[int], Bools]:
         for start, end in zip([0, *rises], [*rises, len(part)], strict=True):
             kept = first + start + np.flatnonzero(sound[start:end])
             window = min(round(SMALL_STEP_WINDOW_S / spacing_s), len(kept) // 3)
-            small = _small_steps(late[kept], window, jitter, max(SMALLEST_STEP_S, 1.5 / sfreq))
+            uneven = tooth * min(1.25, period / max(1, window))
+            smallest = max(SMALLEST_STEP_S, 1.5 / sfreq, uneven)
+            small = _small_steps(late[kept], window, jitter, smallest)
             starts += [first + start, *kept[small]]
-    return [int(start) for start in starts[1:]], prompt
+    breaks = np.unique(np.array(starts[1:], int))
+    if len(breaks):
+        breaks = breaks[~_are_teeth(ticks, sfreq, breaks, max(tooth, 2 * jitter))]
+    return breaks.tolist(), prompt
+
+
+def _are_teeth(ticks: Ticks, sfreq: float, breaks: Ints, scatter: float) -> Bools:
+    """Steps of a sawtooth as slow as the crystals' drift. Taken out one by one, they would add up.
+
+    They are lost in the usual scatter, or else keep going one way.
+    """
+    late, seconds = lateness(ticks, sfreq), ticks["index"] / sfreq
+    window = max(1, int(np.searchsorted(seconds, seconds[0] + SMALL_STEP_WINDOW_S)))
+    steps = np.array(
+        [
+            np.percentile(after[:window], 20) - np.percentile(before[-window:], 20)
+            for before, after in pairwise(np.split(late, breaks))
+        ]
+    )
+    least_lost = smallest_loss_s(ticks, sfreq)
+    small = (np.abs(steps) < LONGEST_POLL_S) & (np.diff(seconds[breaks], prepend=-np.inf) > APART_S)
+    falls, rises = small & (steps < 0), small & (steps >= 0)
+    delays = rises & (steps < least_lost)
+    teeth = small & (np.abs(steps) < min(scatter, least_lost))
+    teeth |= falls & (falls.sum() > rises.sum() + 1)
+    return np.asarray(teeth | delays & (delays.sum() > falls.sum() + 1))
 
 
 def _small_steps(late: Floats, window: int, jitter: float, smallest: float) -> list[int]:

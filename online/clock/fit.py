@@ -7,15 +7,14 @@ from typing import Literal
 import numpy as np
 
 from heartlock.arrays import Floats, Ints
-from heartlock.online.clock.breaks import find_breaks, jitter_of, lateness
+from heartlock.online.clock.breaks import find_breaks, jitter_of, lateness, smallest_loss_s
+from heartlock.online.clock.shifts import find_shifts
 from heartlock.online.clock.ticks import Ticks, informative
 
 # A crystal's rate follows the temperature, so the fit bends this often.
 KNOT_S = 600.0
 # Before a recording shows its own rate, it is taken to be within this of the nominal one.
 RATE_SD = 1e-4
-# Arrival times are too rough to tell a smaller jump from a loss.
-SMALLEST_JUMP_S = 0.03
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,9 @@ class Segment:
     lost: int
     """Samples missing just before it."""
     jump_s: float
-    """Taken off its stamps, which had jumped although its samples arrived as before."""
+    """Taken off its stamps, which had moved although no samples were lost."""
+    clock_jump_s: float
+    """The part of that which their clock had jumped. The rest was the connector's latency."""
     uncertainty_s: float
     """The standard error of its times, at its worse end."""
     unsure: tuple[int, int]
@@ -115,7 +116,8 @@ def fit_clock(connections: Sequence[tuple[Ticks, int, int]], sfreq: float) -> Cl
     stops = [*starts[1:], connections[-1][2]]
     knots = np.linspace(starts[0], stops[-1], 2 + int((stops[-1] - starts[0]) / sfreq / KNOT_S))
     levels, drift, errors = _regress(pieces, knots, list(zip(starts, stops, strict=True)), sfreq)
-    jumps, delay_s = _jumps(pieces, levels, restarts)
+    shifts = find_shifts(pieces, levels, restarts, smallest_loss_s(ticks, sfreq))
+    jumps = shifts.total
     true_rate = 1 / (1 / sfreq + drift[-1] / (knots[-1] - knots[0]))
     lost = np.maximum(0, np.rint(np.diff(levels - jumps, prepend=np.inf) * true_rate)).astype(int)
 
@@ -128,7 +130,8 @@ def fit_clock(connections: Sequence[tuple[Ticks, int, int]], sfreq: float) -> Cl
         cause: Literal["start", "gap", "restart", "jump"] = "gap" if lost[n] else "jump"
         if n in restarts:
             cause, unsure = "restart" if n else "start", (start, start)
-        segments.append(Segment(start, stop, cause, int(lost[n]), jumps[n], errors[n], unsure))
+        moved = float(jumps[n]), float(shifts.of_clock[n])
+        segments.append(Segment(start, stop, cause, int(lost[n]), *moved, errors[n], unsure))
         at = np.unique([start, *knots[(knots > start) & (knots < stop - 1)], stop - 1])
         times.append(at / sfreq + levels[n] - jumps[n] + np.interp(at, knots, drift))
         positions.append(at + lost[: n + 1].sum())
@@ -136,7 +139,7 @@ def fit_clock(connections: Sequence[tuple[Ticks, int, int]], sfreq: float) -> Cl
         sfreq,
         tuple(segments),
         stops[-1] if prompt[-1] else int(pieces[-1]["index"][-1]) + 1,
-        delay_s,
+        shifts.delay_s,
         _rate_error(ticks, sfreq),
         np.maximum.accumulate(np.concatenate(times)),
         np.concatenate(positions).astype(float),
@@ -177,26 +180,3 @@ def _regress(
             float(np.sqrt(variance / len(piece) + (ends @ covariance * ends).sum(1).max()))
         )
     return levels - x_means @ slopes, ramps(knots) @ slopes, errors
-
-
-def _jumps(pieces: list[Ticks], levels: Floats, restarts: list[int]) -> tuple[list[float], float]:
-    """How far each segment's stamps have jumped.
-
-    Lost samples leave the delay from stamp to arrival as it was; a jump changes it by as much as
-    the stamps moved. That is the only use made of arrival times.
-    """
-    delays = np.array([np.percentile(p["arrival"] - p["stamp"], 5) for p in pieces])
-    steps, moved = np.diff(levels), -np.diff(delays)
-    jumped = (steps < 0) | ((steps > SMALLEST_JUMP_S) & (np.abs(moved - steps) < np.abs(moved)))
-    jumped[np.array(restarts[1:], int) - 1] = False
-    # A small rise that is undone at the next break was a spell of delay, and no loss.
-    undone = (steps[:-1] < SMALLEST_JUMP_S) & (np.abs(steps[:-1] + steps[1:]) < steps[:-1] / 2)
-    jumped[:-1] |= undone & jumped[1:]
-    # An amplifier may also come back from an outage with its stamps on another clock.
-    elsewhere = (np.abs(moved) > 1) & (np.abs(moved - steps) > 1) & (np.abs(steps) > 1)
-    elsewhere &= (moved > 0) | (steps < 0)
-    shifts = np.cumsum([0, *np.where(elsewhere, moved, np.where(jumped, steps, 0))])
-    # The true stamps are those nearest to their arrival; among equals, the longest run of them.
-    near = np.abs(delays) < np.abs(delays).min() + SMALLEST_JUMP_S
-    anchor = int(np.argmax(near * [len(piece) for piece in pieces]))
-    return (shifts - shifts[anchor]).tolist(), float(delays[anchor])

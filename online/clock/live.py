@@ -65,6 +65,6 @@ class LiveClock:
         if len(segments) > 1 and segments[1].start < self.count - WINDOW_S / 2 * self._sfreq:
             # With the stamps from before a jump forgotten, the fit could no longer see it.
             self._first = max(self._first, segments[1].start)
-            self._jumped_s += segments[1].jump_s
+            self._jumped_s += segments[1].clock_jump_s
             self._lost_earlier += segments[1].lost
         self._ticks = self._ticks[self._ticks["index"] >= self._first]

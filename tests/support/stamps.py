@@ -21,16 +21,28 @@ START = 5000.0
 
 
 def stamped(
-    seconds, seed=0, sfreq=1000.0, ppm=100.0, chunk=50, jitter_s=0.02, lost=(), jumps=(), stalls=()
+    seconds,
+    seed=0,
+    sfreq=1000.0,
+    ppm=100.0,
+    chunk=50,
+    jitter_s=0.02,
+    lost=(),
+    jumps=(),
+    stalls=(),
+    latency=np.zeros_like,
 ):
-    """``lost`` and ``stalls`` hold (time, length), and ``jumps`` (time, size), all in seconds."""
+    """``lost`` and ``stalls`` hold (time, length), and ``jumps`` (time, size), all in seconds.
+
+    ``latency`` gives how late the connector reads a chunk that is ready at a time.
+    """
     rng = np.random.default_rng(seed)
     rate = sfreq * (1 + ppm * 1e-6)
     last = np.arange(chunk - 1, int(seconds * sfreq), chunk)
     for at, length in lost:
         last = last[(last < at * sfreq) | (last >= (at + length) * sfreq)]
     ready = START + last / rate
-    read = ready + rng.uniform(-jitter_s / 2, jitter_s / 2, len(last))
+    read = ready + latency(ready - START) + rng.uniform(-jitter_s / 2, jitter_s / 2, len(last))
     for at, length in stalls:
         read[(ready > START + at) & (read < START + at + length)] = START + at + length
     arrival = np.maximum.accumulate(read + rng.uniform(0.001, 0.006, len(last)))

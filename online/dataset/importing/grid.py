@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from heartlock.arrays import Floats, Ints
 from heartlock.errors import HeartlockError
-from heartlock.online.clock.fit import SMALLEST_JUMP_S, fit_clock
+from heartlock.online.clock.fit import fit_clock
+from heartlock.online.clock.shifts import SMALLEST_JUMP_S
 from heartlock.online.clock.ticks import find_ticks
 from heartlock.online.dataset.events import CLOCK_JUMP, GAP
 from heartlock.online.dataset.importing.source import marker_table

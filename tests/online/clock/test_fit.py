@@ -115,3 +115,62 @@ def test_a_backlog_that_is_still_being_read_is_not_yet_a_gap():
         live.add(sent.stamps[int(count) - 10 : int(count)], arrival)
         if count > 9900:
             assert len(live.fit().segments) == 1
+
+
+def polled(every_s):
+    """The latency of a connector that wakes on a timer, less its mean, which calibration takes."""
+    return lambda ready: -ready % every_s - every_s / 2
+
+
+@pytest.mark.parametrize("chunk", [10, 16, 20, 32, 47, 50, 100])
+def test_a_poll_on_windows_timer_that_beats_against_the_chunks_is_no_gap(chunk):
+    sent = stamped(300, chunk=chunk, jitter_s=0.0003, ppm=50, latency=polled(1 / 64))
+    clock = fitted(sent)
+    assert len(clock.segments) == 1
+    assert worst_error(clock, sent, 0.1, 299) < 1
+
+
+@pytest.mark.parametrize("chunks", [1, 3])
+def test_a_loss_is_found_among_the_teeth_of_a_poll(chunks):
+    lost = [(60, 0.032 * chunks)]
+    sent = stamped(120, chunk=32, jitter_s=0.0003, latency=polled(1 / 64), lost=lost)
+    assert [s.lost for s in fitted(sent).segments] == [0, pytest.approx(32 * chunks, abs=1)]
+
+
+@pytest.mark.parametrize("ppm", [-50, 50])
+def test_teeth_as_slow_as_the_drift_do_not_add_up(ppm):
+    sent = stamped(1800, chunk=20, jitter_s=0.0003, ppm=ppm, latency=polled(0.01))
+    clock = fitted(sent)
+    assert len(clock.segments) == 1
+    assert worst_error(clock, sent, 0.1, 1799) < 2
+
+
+@pytest.mark.parametrize("ppm", [-100, 100])
+def test_single_chunks_lost_now_and_then_are_not_taken_for_teeth(ppm):
+    lost = [(at, 0.01) for at in range(100, 900, 100)]
+    sent = stamped(900, chunk=10, jitter_s=0.001, ppm=ppm, lost=lost)
+    assert [s.lost for s in fitted(sent).segments] == [0, *[10] * len(lost)]
+
+
+def test_latency_that_rises_with_load_by_less_than_a_chunk_is_no_loss():
+    sent = stamped(300, chunk=32, jitter_s=0.001, latency=lambda ready: 0.006 * (ready > 200))
+    clock = fitted(sent)
+    assert [(s.cause, s.lost) for s in clock.segments] == [("start", 0), ("jump", 0)]
+    assert worst_error(clock, sent, 0.1, 299) < 1
+
+
+def test_a_backlog_that_is_worked_off_slowly_is_no_loss_and_moves_no_event():
+    def backlog(ready):
+        return np.where(ready > 50, np.maximum(0, 0.5 - (ready - 50) / 20), 0)
+
+    sent = stamped(200, chunk=10, jitter_s=0.002, latency=backlog)
+    clock = fitted(sent)
+    assert sum(s.lost for s in clock.segments) == 0
+    assert worst_error(clock, sent, 0.1, 199) < 1
+
+
+@pytest.mark.parametrize("wrong", [0.0, np.nan, 1e12])
+def test_one_chunk_with_senseless_stamps_moves_no_event(wrong):
+    sent = stamped(60, chunk=10, jitter_s=0.002)
+    sent.stamps[20_000:20_010] = wrong
+    assert worst_error(fitted(sent), sent, 0.1, 59) < 1
