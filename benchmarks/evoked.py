@@ -33,7 +33,10 @@ def main(participants=24):
             bids, channels = Path(name), [*CAP[:26], "POz", "A1", "A2"]
             simulate_cohort(
                 *(bids, task, participants),
-                effects=effects, trials=trials, channels=channels, seed=seed,
+                effects=effects,
+                trials=trials,
+                channels=channels,
+                seed=seed,
                 sfreq=100,
                 jobs=1,
             )

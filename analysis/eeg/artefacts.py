@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import signal
 
-from heartlock.arrays import Bools, Singles
+from heartlock.arrays import Bools, Floats, Singles
 
 WINDOW_S = 2.0
 _HOP_S = 0.5
@@ -11,15 +11,15 @@ _DEAD_UV = 0.5
 _WILD_RATIO = 3.0
 
 
-def out_of_range(data: Singles, sfreq: float, limit_uv: float) -> tuple[Bools, Bools]:
+def out_of_range(data: Singles | Floats, sfreq: float, limit: float) -> tuple[Bools, Bools]:
     """The seconds in which some channel spans more than the limit, and in which none moves."""
     hop = round(_HOP_S * sfreq)
     edges = np.arange(0, data.shape[1], hop)
     high, low = np.maximum.reduceat(data, edges, axis=1), np.minimum.reduceat(data, edges, axis=1)
     alone = (high - low).max(axis=0)
     paired = np.maximum(high[:, 1:], high[:, :-1]) - np.minimum(low[:, 1:], low[:, :-1])
-    large, dead = alone > limit_uv, np.zeros(len(edges), bool)
-    for mask, pairs in ((large, paired.max(0) > limit_uv), (dead, paired.max(0) < _DEAD_UV)):
+    large, dead = alone > limit, np.zeros(len(edges), bool)
+    for mask, pairs in ((large, paired.max(0) > limit), (dead, paired.max(0) < _DEAD_UV)):
         mask[1:] |= pairs
         mask[:-1] |= pairs
     return np.repeat(large, hop)[: data.shape[1]], np.repeat(dead, hop)[: data.shape[1]]

@@ -2,14 +2,15 @@
 
 Both follow every beat. The T wave overlaps the heartbeat-evoked potential in time, and the field's
 smooth maps overlap it in space, so a regression over the whole cycle, or a projection of those
-maps, would take much of that potential too. Everything is therefore learnt from the P wave and the
-QRS complex, which come before the brain can respond, and only from the mean over beats, in which
-whatever EEG the ECG lead picks up has cancelled.
+maps, would take much of that potential too. The field is therefore learnt from the P wave and the
+QRS complex, which come before the brain can respond, and from the T wave's steep flanks. It is
+learnt from the mean over beats, in which whatever EEG the ECG lead picks up has cancelled.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import linalg, stats
 
 from heartlock.arrays import Bools, Floats, Ints, Singles
 
@@ -17,6 +18,9 @@ BEFORE_S, AFTER_S = 0.25, 0.6
 FEWEST_BEATS = 20
 EARLY_END_S = 0.08
 _QRS_S = 0.06
+_P_WAVE_S, _SHORTEST_QT_S, _T_WAVE_S = 0.2, 0.33, (0.1, 0.48)
+_SMOOTH_DEGREE = 6
+_T_WAVE_P = 0.01
 _DIPOLE_AXES = 3
 _ABOVE_NOISE = 1.5
 # An ECG larger than this many mean beats is a loose lead, and must not be put into the EEG.
@@ -75,27 +79,38 @@ def _detrended(rows: Floats, degree: int) -> Floats:
     return np.asarray(rows - rows @ slow @ slow.T)
 
 
-def remove_field(data: Singles, ecg: Singles, cycles: Cycles, covariance: Floats) -> bool:
+def distant_maps(positions: Floats | None, channels: int) -> Floats:
+    """The maps that a source far from the head can have: any even slope, against any reference.
+
+    ``positions`` are those of the leading channels. The rest, the earlobes, may take any value.
+    """
+    if positions is None:
+        return np.zeros((channels, 0))
+    slopes = np.pad(positions / np.abs(positions).max(), ((0, channels - len(positions)), (0, 0)))
+    return np.column_stack([slopes, np.ones(channels), np.eye(channels)[:, len(positions) :]])
+
+
+def remove_field(
+    data: Singles, ecg: Singles, cycles: Cycles, covariance: Floats, distant: Floats
+) -> bool:
     """Remove the field from ``data`` in place. False if there was none to be seen.
 
     The ECG and its slope are regressed out first, which follows each beat's own shape. One lead
-    cannot see all the heart's axes, so the mean of what is left before ``EARLY_END_S`` is then
-    subtracted at each beat, in those directions in which it stands out from the noise.
+    cannot see all the heart's axes, so what is left of the mean P wave and QRS complex is then
+    subtracted at each beat, and so is what is left of the T wave.
 
-    ``covariance`` is that of ``data``.
+    ``covariance`` is that of ``data``, and ``distant`` is from `distant_maps`.
     """
-    variances, axes = np.linalg.eigh(covariance)
-    real = variances > 1e-6 * variances[-1]
-    whiten = (axes[:, real] / np.sqrt(variances[real])).T
-    colour = axes[:, real] * np.sqrt(variances[real])
+    whiten, colour = _whitening(covariance)
     beat, noise = cycles.mean(data)
-    limit = float(_LARGEST_ECG * np.abs(cycles.mean(ecg[None])[0]).max())
+    lead = cycles.mean(ecg[None])[0][0]
     qrs, chance = (np.linalg.norm(whiten @ sharp_part(x, cycles.times), 2) for x in (beat, noise))
-    if not limit or qrs <= _ABOVE_NOISE * chance:
+    if not lead.any() or qrs <= _ABOVE_NOISE * chance:
         return False
 
-    lead = np.clip(ecg, -limit, limit)
-    regressors = np.array([lead, np.gradient(lead)])
+    limit = float(_LARGEST_ECG * np.abs(lead).max())
+    clipped = np.clip(ecg, -limit, limit)
+    regressors = np.array([clipped, np.gradient(clipped)])
     beat, noise, design = (
         _detrended(rows[:, cycles.times <= EARLY_END_S], degree=1)
         for rows in (beat, noise, cycles.mean(regressors)[0])
@@ -104,12 +119,57 @@ def remove_field(data: Singles, ecg: Singles, cycles: Cycles, covariance: Floats
     for row, weight in zip(data, weights.astype(np.float32), strict=True):
         row -= weight @ regressors
 
-    left = whiten @ (beat - weights @ design)
-    maps, strengths, _ = np.linalg.svd(left, full_matrices=False)
-    maps = maps[:, strengths > _ABOVE_NOISE * np.linalg.norm(whiten @ noise, 2)][:, :_DIPOLE_AXES]
-    # It must start and end at zero, or it would leave a step at each beat.
-    left -= np.linspace(left[:, 0], left[:, -1], left.shape[1]).T
-    template = (colour @ maps @ maps.T @ left).astype(np.float32)
-    for start in cycles.starts.tolist():
-        data[:, start : start + template.shape[1]] -= template
+    def standing_out(early: Floats) -> Floats:
+        maps, strengths, _ = np.linalg.svd(whiten @ early, full_matrices=False)
+        floor = _ABOVE_NOISE * np.linalg.norm(whiten @ noise, 2)
+        return np.asarray(maps[:, strengths > floor][:, :_DIPOLE_AXES])
+
+    left = beat - weights @ design
+    maps = standing_out(left)
+    _subtract(data, cycles.starts, colour @ maps @ maps.T @ whiten @ _pinned(left))
+    # A field with one axis is the lead's own, and has gone with the regression.
+    if (maps := standing_out(beat)).shape[1] > 1:
+        _remove_t_wave(data, lead, cycles, np.hstack([colour @ maps, distant]))
     return True
+
+
+def _remove_t_wave(data: Singles, lead: Floats, cycles: Cycles, maps: Floats) -> None:
+    """Subtract the lead's T wave on whichever mixture of ``maps`` carries its fine shape.
+
+    The T wave has much the same shape along all the heart's axes, and steeper flanks than the
+    brain's response. Only those flanks are used to size it, and only on maps that the heart can
+    have, so that a response must resemble it in both ways to be mistaken for it.
+    """
+    rr_s = np.median(np.diff(cycles.starts)) * (cycles.times[1] - cycles.times[0])
+    end_s = min(_T_WAVE_S[1], rr_s - _P_WAVE_S)
+    late = np.flatnonzero((cycles.times > _T_WAVE_S[0]) & (cycles.times < end_s))
+    starts = cycles.starts[cycles.sound]
+    if end_s < _SHORTEST_QT_S or len(starts) < 10 * len(data) or not maps.size:
+        return
+    wave = _pinned(lead[late])
+    flanks = _detrended(wave, _SMOOTH_DEGREE)
+    reader = flanks / (flanks @ flanks)
+    sizes = np.array([data[:, start : start + len(late)] @ reader for start in starts + late[0]])
+    whiten, colour = _whitening(np.atleast_2d(np.cov(sizes.T)))
+    axes = linalg.orth(whiten @ maps, 1e-4)
+    found = axes.T @ whiten @ sizes.mean(axis=0)
+    if len(starts) * found @ found > stats.chi2.isf(_T_WAVE_P, len(found)):
+        _subtract(data, cycles.starts + late[0], np.outer(colour @ axes @ found, wave))
+
+
+def _whitening(covariance: Floats) -> tuple[Floats, Floats]:
+    """The matrix that makes the noise even in all directions, and the one that undoes it."""
+    variances, axes = np.linalg.eigh(covariance)
+    real = variances > 1e-6 * variances[-1]
+    return (axes[:, real] / np.sqrt(variances[real])).T, axes[:, real] * np.sqrt(variances[real])
+
+
+def _pinned(rows: Floats) -> Floats:
+    """Tilted to start and end at zero, so that subtracting it leaves no step."""
+    return np.asarray(rows - np.linspace(rows[..., 0], rows[..., -1], rows.shape[-1]).T)
+
+
+def _subtract(data: Singles, starts: Ints, template: Floats) -> None:
+    single = template.astype(np.float32)
+    for start in starts.tolist():
+        data[:, start : start + single.shape[1]] -= single

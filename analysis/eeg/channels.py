@@ -58,7 +58,8 @@ def _own_noise(windows: Singles) -> Floats:
     weights = np.eye(len(windows))
     for channel, row in enumerate(weights):
         # Forward selection: each time, the channel that explains most of what is still left.
-        left, chosen = covariance.copy(), []
+        left = covariance.copy()
+        chosen: list[int] = []
         for _ in range(_NEIGHBOURS):
             gain = left[channel] ** 2 / (left.diagonal() + 1e-9 * covariance.diagonal())
             gain[[channel, *chosen]] = -1

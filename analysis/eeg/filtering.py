@@ -52,8 +52,8 @@ def read_filtered(
         for begin in range(first, last, step):
             end = min(begin + step, last)
             low, high = begin * factor - reach, (end - 1) * factor + reach + 1
-            block = read(max(low, start), min(high, stop))
-            block = np.subtract(block, offset, out=np.empty(block.shape, np.float32))
+            volts = read(max(low, start), min(high, stop))
+            block: Singles = np.subtract(volts, offset, out=np.empty(volts.shape, np.float32))
             if not np.isfinite(block.sum()):
                 np.nan_to_num(block, copy=False, posinf=0, neginf=0)
             if low < start or high > stop:

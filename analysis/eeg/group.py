@@ -68,7 +68,7 @@ class Group:
         times = self.responses[having.index(True)].waves[name].times
         in_roi = np.full((len(having), len(times)), np.nan)
         total, count = np.zeros((2, len(self.channels), len(times)))
-        for row in np.flatnonzero(having):
+        for row in np.flatnonzero(having).tolist():
             own = self.responses[row]
             data = self._on_grid(own, name, times)
             if minus:

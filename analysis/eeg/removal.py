@@ -7,7 +7,7 @@ import pandas as pd
 
 from heartlock.analysis.choices import CleaningChoices
 from heartlock.analysis.eeg.artefacts import WINDOW_S
-from heartlock.analysis.eeg.cardiac_field import Cycles, remove_field
+from heartlock.analysis.eeg.cardiac_field import Cycles, distant_maps, remove_field
 from heartlock.analysis.eeg.components import BEAT_SHARE, decompose, label_components
 from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.arrays import Floats, Singles
@@ -53,16 +53,19 @@ def remove_artefacts(
     samples = sample.eeg.reshape(len(sample.eeg), -1)
     covariance = np.atleast_2d(np.cov(samples))
 
-    def regress(spread: Floats) -> bool:
-        return bool(heart and settings.cardiac_regression and remove_field(data, *heart, spread))
+    def regress(kept: Floats) -> bool:
+        if heart is None or not settings.cardiac_regression:
+            return False
+        distant = kept @ distant_maps(sample.positions, len(data))
+        return remove_field(data, *heart, kept @ covariance @ kept.T, distant)
 
     long_enough = sample.eeg.shape[1] * WINDOW_S >= SHORTEST_FOR_ICA_S
     ica = decompose(samples, settings.components, seed) if long_enough else None
     if ica is None:
-        return Removal(regress(covariance))
+        return Removal(regress(np.eye(len(data))))
 
     def without(rows: pd.Series) -> Floats:
-        keep = np.eye(len(data)) - ica.mixing[:, rows] @ ica.unmixing[rows]
+        keep: Floats = np.eye(len(data)) - ica.mixing[:, rows] @ ica.unmixing[rows]
         if rows.any():
             transform(keep, data, data)
         return keep
@@ -74,8 +77,7 @@ def remove_artefacts(
     waiting = (table["label"] == "heart") & ~remove & ~spare
     waiting &= settings.heart_components == "if needed"
     removed = (remove | (table["label"] != "")) & ~spare & ~waiting
-    keep = without(removed)
-    regressed = regress(keep @ covariance @ keep.T)
+    regressed = regress(without(removed))
     if heart and waiting.any():
         left = (ica.unmixing @ heart[1].mean(data)[0]).var(axis=1)
         other = np.maximum(1 - table["beat_share"], 1e-3)

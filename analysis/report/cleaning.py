@@ -152,7 +152,7 @@ def _cardiac_field(cleaning: Cleaning, beat: BeforeAfter) -> Section:
         headline=f"The QRS complex in the EEG went from {before:.2f} to {after:.2f} µV RMS.",
         paragraphs=(
             f"{steps} What remains from 100 ms on is the brain's response to the beat, noise, and "
-            "any part of the T wave that this ECG lead does not see.",
+            "any part of the T wave too smooth to be told from that response.",
         ),
         figures={"cardiacfield": figure},
         captions={"cardiacfield": "The mean over beats on every channel, with no baseline."},

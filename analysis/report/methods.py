@@ -72,7 +72,7 @@ def _cleaning(people: pd.DataFrame, eeg: EegSettings) -> str:
         text += (
             " The remaining cardiac field was removed by regression on the ECG and its slope, "
             f"with weights fitted to the mean beat up to {1000 * EARLY_END_S:.0f} ms after the "
-            "R-peak, and by subtracting the mean residual of that span."
+            "R-peak, and by subtracting the mean residual of that span and of the T wave."
         )
     references = set(people["reference"])
     reference = references.pop() if len(references) == 1 else "average"

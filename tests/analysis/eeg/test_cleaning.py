@@ -48,7 +48,7 @@ def heart_and_brain(rng):
 
 def regressed(data, ecg, cycles):
     data = data.astype(np.float32)
-    remove_field(data, ecg.astype(np.float32), cycles, np.cov(data))
+    remove_field(data, ecg.astype(np.float32), cycles, np.cov(data), np.zeros((4, 0)))
     return data
 
 
@@ -58,6 +58,17 @@ def test_regression_keeps_a_response_that_shares_the_t_waves_time_and_place():
     peak = np.abs(cycles.times - 0.28) < 0.03
     kept, planted = (cycles.mean(data)[0][:, peak].mean(axis=1) for data in (result, brain))
     np.testing.assert_allclose(kept, planted, atol=0.12)
+
+
+def test_a_t_wave_that_points_away_from_the_lead_is_removed_too():
+    effects = Effects(eyes=0, bad_channels=0)
+    person = simulate(1200, 2, sfreq=100, channels=24, effects=effects)
+    raw = cleaned(person.part("noise", "cardiac"), person.beats, NO_ICA)[0]
+    cycles = find_cycles(person.beats, person.beats > 0, np.ones(raw.n_times, bool), 100)
+    noise, field = (joined(person.part(name)).data[:24] for name in ("noise", "cardiac"))
+    left = cycles.mean(1e6 * raw.get_data("eeg") - noise)[0][:, cycles.times > 0.1]
+    field = cycles.mean(field)[0][:, cycles.times > 0.1]
+    assert left.var(axis=0).sum() < 0.15 * field.var(axis=0).sum()
 
 
 def test_an_ecg_referenced_to_the_scalp_takes_no_eeg_with_it():
