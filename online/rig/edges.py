@@ -8,6 +8,8 @@ from heartlock.arrays import Floats
 
 WINDOW_S = (-0.05, 0.2)
 BASELINE_S = 0.02
+# The slowest screen takes this long to reach half its light.
+RISE_S = 0.02
 FEWEST = 5
 # Steps that scatter more than this are not answers to the moments.
 MOST_SCATTER_S = 0.004
@@ -40,6 +42,11 @@ def find_edges(channel: Floats, positions: Floats, sfreq: float) -> Edges | None
     after = np.argmax(change > half, axis=1)
     rows = np.flatnonzero(after > 0)
     if half == 0 or len(rows) < FEWEST:
+        return None
+    # A sample counter, hum and noise all reach half their range too, but not from rest.
+    resting = np.maximum(baseline.shape[1], after[rows] - round(RISE_S * sfreq))
+    unrest = np.where(np.arange(len(offsets)) < resting[:, None], change[rows], 0).max(axis=1)
+    if np.median(unrest) > half / 2:
         return None
     low, high = change[rows, after[rows] - 1], change[rows, after[rows]]
     crossings = samples[rows, after[rows]] - (high - half) / (high - low)

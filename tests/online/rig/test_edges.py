@@ -29,3 +29,22 @@ def test_a_trigger_channel_that_drops_most_pulses_still_serves():
 @given(st.integers(0, 999), st.sampled_from([0.0, 30.0]))
 def test_a_channel_without_steps_gives_no_lag(seed, noise):
     assert find_edges(*flashes(seed, 0.0, 0, noise), 1000) is None
+
+
+@pytest.mark.parametrize("sfreq", [1000, 5000])
+@pytest.mark.parametrize("kind", ["counter", "mains", "noise"])
+def test_a_counter_or_an_open_input_is_not_taken_for_a_photodiode(kind, sfreq):
+    rng = np.random.default_rng(0)
+    samples = np.arange(30.0 * sfreq)
+    channel = {
+        "counter": samples,
+        "mains": np.sin(2 * np.pi * 50 * samples / sfreq),
+        "noise": rng.normal(size=len(samples)),
+    }[kind]
+    assert find_edges(channel, np.cumsum(rng.uniform(0.3, 0.55, 60)) * sfreq, sfreq) is None
+
+
+def test_a_slow_screen_is_timed_at_half_its_light():
+    channel, moments = flashes(0, 0.03, 800, noise=30)
+    slow = np.convolve(channel, np.ones(25) / 25, "same")
+    assert find_edges(slow, moments, 1000).lag_s == pytest.approx(0.03, abs=1e-3)
