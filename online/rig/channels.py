@@ -1,5 +1,6 @@
 """A stream as it describes itself, and as a profile reads it."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +19,17 @@ class SentChannel(Record):
     label: str = ""
     type: str = ""
     unit: str = ""
+    factor: float = 1.0
+    """How many of ``unit`` one count is."""
+
+
+def count_factor(scaling_factor: str, dtype: str) -> float:
+    """From a header's text. Whole numbers are raw counts; floats have been scaled already."""
+    with suppress(ValueError):
+        factor = float(scaling_factor.replace(",", "."))
+        if dtype.startswith("int") and 0 < factor < np.inf:
+            return factor
+    return 1.0
 
 
 class StreamDescription(Record):

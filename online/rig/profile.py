@@ -124,7 +124,9 @@ class Profile(Settings):
                     f"Channel {name!r} of stream {stream.name!r} is in {channel.unit!r}, which is "
                     "no unit of voltage. Set unit in the profile, or give the channel type misc."
                 )
-            scales.append(TO_MICROVOLTS.get(unit, 1.0) if kind in VOLTAGES else 1.0)
+            scales.append(
+                TO_MICROVOLTS.get(unit, 1.0) * channel.factor if kind in VOLTAGES else 1.0
+            )
         return Layout(stream=stream, names=names, types=tuple(types), scales=tuple(scales), ecg=ecg)
 
 

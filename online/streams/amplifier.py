@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pylsl
 
 from heartlock.errors import HeartlockError
-from heartlock.online.rig.channels import SentChannel, StreamDescription
+from heartlock.online.rig.channels import SentChannel, StreamDescription, count_factor
 from heartlock.online.streams.finding import CONTROL, MARKERS, REPORTS
 
 DTYPES = {
@@ -64,14 +64,20 @@ def listing(streams: Iterable[pylsl.StreamInfo]) -> str:
 def describe(info: pylsl.StreamInfo) -> StreamDescription:
     """From a full header. Channels that it does not describe are left blank."""
     header = ElementTree.fromstring(info.as_xml())
+    dtype = DTYPES[info.channel_format()]
     channels = [
-        SentChannel(**{key: channel.findtext(key, "") for key in SentChannel.model_fields})
+        SentChannel(
+            label=channel.findtext("label", ""),
+            type=channel.findtext("type", ""),
+            unit=channel.findtext("unit", ""),
+            factor=count_factor(channel.findtext("scaling_factor", ""), dtype),
+        )
         for channel in header.iterfind("desc/channels/channel")
     ]
     return StreamDescription(
         name=info.name(),
         sfreq=info.nominal_srate(),
-        dtype=DTYPES[info.channel_format()],
+        dtype=dtype,
         channels=(*channels, *[SentChannel()] * info.channel_count())[: info.channel_count()],
         compensated_lag_s=_number(header, "desc/acquisition/compensated_lag") or 0.0,
         simulated=header.find("desc/simulated") is not None,

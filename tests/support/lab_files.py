@@ -66,7 +66,7 @@ def edf(path, signals, units=None, patient="X X X X", notes=(), starts=None):
     return path
 
 
-def stream(name, stamps, values, sfreq=0, kind="Markers", labels=(), unit="", offsets=()):
+def stream(name, stamps, values, sfreq=0, kind="Markers", labels=(), unit="", offsets=(), factor=1):
     """One stream of an XDF file. ``offsets`` are (time on its clock, offset to the recorder's)."""
     return locals()
 
@@ -77,22 +77,24 @@ def xdf(path, *streams, footers=True):
     for number, s in enumerate(streams, 1):
         own = struct.pack("<I", number)
         text = not isinstance(s["values"], np.ndarray)
+        dtype = "int16" if not text and s["values"].dtype == np.int16 else "float32"
         channels = "".join(
-            f"<channel><label>{label}</label><unit>{s['unit']}</unit></channel>"
+            f"<channel><label>{label}</label><unit>{s['unit']}</unit>"
+            f"<scaling_factor>{s['factor']}</scaling_factor></channel>"
             for label in s["labels"]
         )
         header = (
             f"<info><name>{s['name']}</name><type>{s['kind']}</type>"
             f"<channel_count>{1 if text else s['values'].shape[1]}</channel_count>"
             f"<nominal_srate>{s['sfreq']}</nominal_srate><hostname>LAB-PC-7</hostname>"
-            f"<channel_format>{'string' if text else 'float32'}</channel_format>"
+            f"<channel_format>{'string' if text else dtype}</channel_format>"
             f"<desc><channels>{channels}</channels></desc></info>"
         )
         chunks.append(_chunk(2, own + header.encode()))
         later += [_chunk(4, own + struct.pack("<dd", *offset)) for offset in s["offsets"]]
         samples = [
             struct.pack("<Bd", 8, stamp)
-            + (_counted(value.encode()) if text else value.astype("<f4").tobytes())
+            + (_counted(value.encode()) if text else value.astype(dtype).tobytes())
             for stamp, value in zip(s["stamps"], s["values"], strict=True)
         ]
         for start in range(0, len(samples), 100):

@@ -107,7 +107,7 @@ def read_channels(source: Source, mapping: Mapping) -> Channels:
     for channel, kind, scale in zip(sent, types, stated, strict=True):
         if kind in VOLTAGES or (scale and kind == "misc"):
             units.append("µV")
-            scales.append(microvolts_in(mapping.unit or "") or scale or 1.0)
+            scales.append((microvolts_in(mapping.unit or "") or scale or 1.0) * channel.factor)
         else:
             known = kind == "misc" and channel.unit.casefold() not in _NO_UNIT
             units.append(re.sub(r"[,\s]+", " ", channel.unit) if known else "n/a")

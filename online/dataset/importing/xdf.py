@@ -21,7 +21,7 @@ from heartlock.online.dataset.importing.mapping import Mapping
 from heartlock.online.dataset.importing.privacy import is_personal
 from heartlock.online.dataset.importing.source import Source, marker_table, read_rows
 from heartlock.online.dataset.signal import Physio
-from heartlock.online.rig.channels import SentChannel
+from heartlock.online.rig.channels import SentChannel, count_factor
 
 
 @dataclass(frozen=True)
@@ -195,6 +195,7 @@ def _stream(loaded: dict[str, Any], scratch: Path) -> _Stream:
             label=_text(channel, "label") or f"Ch{number}",
             type=_text(channel, "type") or kind,
             unit=_text(channel, "unit"),
+            factor=count_factor(_text(channel, "scaling_factor"), _text(info, "channel_format")),
         )
         for number, channel in enumerate(described, 1)
     )
@@ -254,7 +255,8 @@ def _separate_ecg(
             break
         own = place_samples(stream.stamps, stream.sfreq)
         values = own.spread(stream.read, len(labels), 0, own.n_times, np.nan)[:, lead]
-        values = values * [microvolts_in(stream.channels[n].unit) or 1 for n in lead]
+        sent = [stream.channels[n] for n in lead]
+        values = values * [(microvolts_in(each.unit) or 1) * each.factor for each in sent]
         onsets = grid.onsets(own.times(np.arange(own.n_times, dtype=float)))
         return stream, Physio(onsets, values @ np.array([1, -1])[: len(lead)], stream.sfreq)
     return None, None

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pylsl
 import pytest
 
 from heartlock.errors import HeartlockError
@@ -8,6 +9,7 @@ from heartlock.online.rig.amplitudes import amplitudes
 from heartlock.online.rig.channels import SentChannel, StreamDescription
 from heartlock.online.rig.profile import Profile, built_in_profiles, load_profile
 from heartlock.online.rig.settings import RigSettings
+from heartlock.online.streams.amplifier import describe
 from heartlock.simulation.amplifier import Amplifier
 from heartlock.simulation.connectors import connector
 from heartlock.simulation.inputs import Synthetic
@@ -94,3 +96,13 @@ def test_flat_and_noisy_channels_are_named_despite_offsets_and_common_hum():
     data[:, 5] = 262_143
     sizes = amplitudes(data.astype(np.float32), layout)
     assert (sizes.flat, sizes.noisy, sizes.plausible) == (("f",), ("c",), True)
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("int16", 25.0), ("float32", 250.0)])
+def test_raw_counts_are_multiplied_by_their_stated_factor_and_floats_are_not(dtype, expected):
+    info = pylsl.StreamInfo("BrainAmpSeries", "EEG", 1, 500, dtype, "counts")
+    channel = info.desc().append_child("channels").append_child("channel")
+    for key, text in {"label": "Cz", "unit": "microvolts", "scaling_factor": "0.100000"}.items():
+        channel.append_child_value(key, text)
+    layout = built_in("brainamp").layout(describe(info))
+    assert layout.microvolts(np.array([[250]], dtype), layout).item() == expected

@@ -126,3 +126,10 @@ def test_an_outcome_sent_on_two_streams_is_not_counted_twice(lab, tmp_path):
     assert "count twice" in lab(file, mapping='[events]\n31 = "outcome"', fails=True)
     lab(file, mapping='markers = "Port"\n[events]\n31 = "outcome"')
     assert samples_of(lab.run, "outcome").tolist() == [255]
+
+
+def test_raw_counts_are_multiplied_by_their_stated_factor(lab, tmp_path):
+    counts = (10 * noise(5 * RATE)).astype(np.int16)
+    stamps = 100 + np.arange(len(counts)) / RATE
+    lab(xdf(tmp_path / "a.xdf", eeg(stamps, counts, unit="microvolts", factor=0.1)))
+    np.testing.assert_allclose(1e6 * lab.run.read_raw().get_data().T, counts / 10, rtol=1e-6)
