@@ -43,6 +43,9 @@ class Part:
 
     def stamps_and_pulls(self) -> tuple[Floats, Floats]:
         """For the samples that reached the disk whole."""
+        if not all(self.path(kind).exists() for kind in ("samples", "stamps", "pulls")):
+            # A power cut can undo the making of a file.
+            return np.empty(0), np.empty((0, 2))
         stream = self.connection.layout.stream
         row = len(stream.channels) * np.dtype(stream.dtype).itemsize
         count = min(
@@ -55,7 +58,8 @@ class Part:
             return np.empty(0), pulls
         stamps = np.memmap(self.path("stamps"), "<f8", "r", shape=(count,))
         # After a power cut a file may have its new length, and zeros where the data would be.
-        return stamps[: count - int(np.argmax(stamps[::-1] != 0))], pulls
+        written = stamps[::-1] != 0
+        return stamps[: count - int(np.argmax(written)) if written.any() else 0], pulls
 
     def samples(self, start: int, stop: int) -> NDArray[Any]:
         stream = self.connection.layout.stream

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from mne_bids import BIDSPath, read_raw_bids
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
 from heartlock.online.dataset.journal.format import lock, run_folder
+from heartlock.online.dataset.journal.reader import read_journal
 from heartlock.online.dataset.journal.state import unfinished
+from heartlock.online.dataset.journal.writer import Log
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.session.recording import recover
 from support.journals import OUTCOME_TIMES, write_journal
@@ -134,3 +137,18 @@ def test_a_run_that_ended_before_its_first_event_is_valid_and_readable(tmp_path)
     path = BIDSPath(subject="01", task="toy", run=1, datatype="eeg", root=tmp_path)
     assert read_raw_bids(path, verbose="error").n_times == 10_000
     assert trial_table(find_runs(tmp_path)).empty
+
+
+@pytest.mark.parametrize("left", ["no file", "zeros"])
+def test_a_connection_that_a_power_cut_undid_costs_none_of_the_earlier_ones(tmp_path, left):
+    folder, sent = write_journal(tmp_path)
+    later = read_journal(folder).streams.opened[0].model_copy(update={"name": "eeg-002"})
+    with closing(Log(folder / "recorder-002.jsonl")) as log:
+        log.write(read_journal(folder).opening, later)
+    shutil.copy(folder / "eeg-001.pulls", folder / "eeg-002.pulls")
+    shutil.copy(folder / "eeg-001.samples", folder / "eeg-002.samples")
+    if left == "zeros":
+        (folder / "eeg-002.stamps").write_bytes(bytes(8000))
+    recover(tmp_path, print)
+    (run,) = find_runs(tmp_path)
+    assert np.array_equal(np.fromfile(run.path.with_suffix(".eeg"), "<f4"), sent.ravel())
