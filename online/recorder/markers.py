@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 import pylsl
 from pydantic import ValidationError
 
-from heartlock.online.dataset.journal.format import Marked, Offset, Remark
+from heartlock.online.dataset.journal.format import OF_MARKERS, Marked, Offset, Remark
 from heartlock.online.dataset.journal.writer import Log
 from heartlock.online.dataset.markers import Marker
 from heartlock.online.streams.finding import MARKERS, Finder
@@ -92,4 +92,4 @@ class Markers:
     def _note_offset(self, inlet: Inlet) -> None:
         if (measured := inlet.offset()) != self._measured:
             self._measured = measured
-            self._log.write(Offset(of="markers", sender_time=measured[0], offset=measured[1]))
+            self._log.write(Offset(of=OF_MARKERS, sender_time=measured[0], offset=measured[1]))

@@ -19,6 +19,7 @@ from heartlock.online.rig.channels import Layout
 VERSION = 1
 TASK_LOG = "task.jsonl"
 RECORDER_LOGS = "recorder-*.jsonl"
+OF_MARKERS = "markers"
 Source = Literal["eeg", "ecg"]
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from heartlock.online.cardiac import phase
 from heartlock.online.clock.offsets import to_local
 from heartlock.online.dataset.events import CLOCK_JUMP, GAP, OWN_EVENTS, event_types, events_table
+from heartlock.online.dataset.journal.format import OF_MARKERS
 from heartlock.online.dataset.journal.reader import Journal
 from heartlock.online.dataset.journal.timeline import Timeline
 from heartlock.online.dataset.markers import NO_ECG, NOT_TAGGED, OUTCOME, Marker
@@ -21,7 +22,7 @@ def true_events(journal: Journal, lags: Lags) -> pd.DataFrame:
     markers = journal.ordered_markers()
     types = event_types(declaration)
     local = to_local(
-        np.array([marker.time for marker in markers]), journal.streams.measured("markers")
+        np.array([marker.time for marker in markers]), journal.streams.measured(OF_MARKERS)
     )
     placed = [
         marker.model_copy(update={"time": lags.true_time(time, visual)})

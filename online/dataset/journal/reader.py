@@ -15,6 +15,7 @@ from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.journal.format import (
     ENTRY,
+    OF_MARKERS,
     RECORDER_LOGS,
     TASK_LOG,
     VERSION,
@@ -29,6 +30,9 @@ from heartlock.online.dataset.journal.format import (
 from heartlock.online.dataset.markers import Marker
 from heartlock.online.reports import TagReport
 
+# Two clocks drift less than this apart while a recorder is away.
+REBOOT_S = 1.0
+
 
 @dataclass(frozen=True)
 class Part:
@@ -37,6 +41,8 @@ class Part:
     folder: Path
     connection: Connection
     offsets: Floats
+    epoch_s: float
+    """Added to its recorder's times, to put them on the clock of the run's first recorder."""
 
     def path(self, kind: str) -> Path:
         return self.folder / f"{self.connection.name}.{kind}"
@@ -53,7 +59,7 @@ class Part:
         )
         pulls = np.fromfile(self.path("pulls"), "<f8")
         pulls = pulls[: len(pulls) // 2 * 2].reshape(-1, 2)
-        pulls = pulls[pulls[:, 0] > 0]
+        pulls = pulls[pulls[:, 0] > 0] + [0.0, self.epoch_s]
         if not count or not len(pulls):
             return np.empty(0), pulls
         stamps = np.memmap(self.path("stamps"), "<f8", "r", shape=(count,))
@@ -78,12 +84,25 @@ class Connections:
     folder: Path
     opened: list[Connection] = field(default_factory=list)
     offsets: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
+    epochs: dict[str, float] = field(default_factory=dict)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry, epoch_s: float = 0.0) -> None:
         if isinstance(entry, Connection):
             self.opened.append(entry)
+            self.epochs[entry.name] = epoch_s
         elif isinstance(entry, Offset):
-            self.offsets.setdefault(entry.of, []).append((entry.sender_time, entry.offset))
+            measured = entry.sender_time, entry.offset + epoch_s
+            self.offsets.setdefault(entry.of, []).append(measured)
+
+    def epoch_of(self, log: list[Entry]) -> float:
+        """What to add to the times in the next recorder's log.
+
+        A reboot starts a PC's clock anew. The task's runs on, so its offset shows by how much.
+        """
+        known = self.offsets.get(OF_MARKERS)
+        new = next((e for e in log if isinstance(e, Offset) and e.of == OF_MARKERS), None)
+        step = known[-1][1] - new.offset if known and new else 0.0
+        return step if abs(step) > REBOOT_S else 0.0
 
     def measured(self, of: str) -> Floats:
         """Rows of the sender's time and the offset, in the order of their measurement."""
@@ -91,9 +110,9 @@ class Connections:
 
     def parts(self, source: str) -> list[Part]:
         return [
-            Part(self.folder, connection, self.measured(connection.name))
-            for connection in self.opened
-            if connection.source == source
+            Part(self.folder, each, self.measured(each.name), self.epochs[each.name])
+            for each in self.opened
+            if each.source == source
         ]
 
 
@@ -124,28 +143,30 @@ def read_journal(folder: Path) -> Journal | None:
     """None if not even the first line reached the disk."""
     journal = None
     for path in [*sorted(folder.glob(RECORDER_LOGS)), *folder.glob(TASK_LOG)]:
-        for entry in read_entries(path):
+        entries = list(read_entries(path))
+        epoch_s = journal.streams.epoch_of(entries) if journal else 0.0
+        for entry in entries:
             if isinstance(entry, Opening):
                 journal = journal or Journal(entry, Connections(folder))
                 if entry.header.token != journal.opening.header.token:
                     raise HeartlockError(f"{path} is of another run than the files beside it.")
             elif journal is not None:
-                _add(journal, entry)
+                _add(journal, entry, epoch_s)
         if journal is not None and path.name != TASK_LOG:
             journal.recorded = set(journal.markers)
     return journal
 
 
-def _add(journal: Journal, entry: Entry) -> None:
+def _add(journal: Journal, entry: Entry, epoch_s: float) -> None:
     match entry:
         case Marked(marker=marker):
             journal.markers.setdefault(marker.number, marker)
         case Found(report=TagReport() as tag):
             journal.tags.setdefault(tag.number, tag)
         case Remark():
-            journal.remarks.append(entry)
+            journal.remarks.append(entry.model_copy(update={"time": entry.time + epoch_s}))
         case _:
-            journal.streams.add(entry)
+            journal.streams.add(entry, epoch_s)
 
 
 def read_entries(path: Path) -> Iterator[Entry]:

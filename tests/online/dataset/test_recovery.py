@@ -12,13 +12,14 @@ from mne_bids import BIDSPath, read_raw_bids
 
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
-from heartlock.online.dataset.journal.format import lock, run_folder
+from heartlock.online.dataset.journal.format import Offset, Remark, lock, run_folder
 from heartlock.online.dataset.journal.reader import read_journal
 from heartlock.online.dataset.journal.state import unfinished
 from heartlock.online.dataset.journal.writer import Log
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.session.recording import recover
 from support.journals import OUTCOME_TIMES, write_journal
+from support.stamps import START
 from support.validator import bids_issues
 
 
@@ -152,3 +153,28 @@ def test_a_connection_that_a_power_cut_undid_costs_none_of_the_earlier_ones(tmp_
     recover(tmp_path, print)
     (run,) = find_runs(tmp_path)
     assert np.array_equal(np.fromfile(run.path.with_suffix(".eeg"), "<f4"), sent.ravel())
+
+
+def test_a_recorder_pc_that_was_rebooted_in_mid_run_moves_no_event(tmp_path):
+    """The task and the amplifier are on another PC, whose clock runs on."""
+    before, after = np.array([1.0, 2.0]), np.array([61.0, 62.0])
+    folder, _ = write_journal(tmp_path, outcome_times=np.r_[before, after])
+    first = read_journal(folder)
+    later = first.streams.opened[0].model_copy(update={"name": "eeg-002"})
+    rebooted = -START
+    with (folder / "recorder-001.jsonl").open("a") as file:
+        print(Offset(of="markers", sender_time=START, offset=0).model_dump_json(), file=file)
+    with closing(Log(folder / "recorder-002.jsonl")) as log:
+        offsets = (
+            Offset(of=of, sender_time=START + 60, offset=rebooted) for of in ("eeg-002", "markers")
+        )
+        log.write(first.opening, later, *offsets, Remark(name="note", time=63, text="back"))
+    shutil.copy(folder / "eeg-001.samples", folder / "eeg-002.samples")
+    (np.fromfile(folder / "eeg-001.stamps") + 60).tofile(folder / "eeg-002.stamps")
+    pulls = np.fromfile(folder / "eeg-001.pulls").reshape(-1, 2)
+    np.add(pulls, [0, 60 + rebooted]).tofile(folder / "eeg-002.pulls")
+    recover(tmp_path, print)
+    onsets = find_runs(tmp_path)[0].read_events().groupby("trial_type")["onset"].apply(list)
+    assert onsets["outcome"] == pytest.approx([*before, *after], abs=0.001)
+    assert onsets["note"] == pytest.approx([63], abs=0.001)
+    assert onsets["BAD_ACQ_SKIP"] == [10]
