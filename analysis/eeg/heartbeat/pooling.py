@@ -34,6 +34,7 @@ class Controlled:
     pattern: Floats | None = None
     """The component's height at each channel, in µV per standard deviation of surprise."""
     latency_s: float = np.nan
+    bump: int = 0
 
 
 def pool(cohort: Sequence[Evidence], settings: HeartbeatSettings, seed: int) -> Controlled:
@@ -72,9 +73,21 @@ def pool(cohort: Sequence[Evidence], settings: HeartbeatSettings, seed: int) -> 
     scaled = scores / np.sqrt(energy.sum(axis=0) / len(variances))[:, None]
     p = _sign_flip_p(scaled, variances, settings.cluster_permutations, seed)
     tests["surprise"] = _searched(tests["surprise"], p)
-    peak = np.argmax((total**2).sum(axis=1) / weight)
+    peak = int(np.argmax((total**2).sum(axis=1) / weight))
     pattern = patterns @ total[peak] / weight[peak]
-    return Controlled(tests, effects, channels, pattern, float(bumps(settings)[peak, 0]))
+    return Controlled(tests, effects, channels, pattern, float(bumps(settings)[peak, 0]), peak)
+
+
+def at_component(cohort: Sequence[Evidence], found: Controlled) -> dict[str, TTest]:
+    """The same tests on one other channel, in µV, with the latency and width found in the EEG."""
+    matches = {
+        test: [one.matches[test] for one in cohort if test in one.matches] for test in found.tests
+    }
+    return {
+        test: t_test([m.score[found.bump, 0] / m.information[found.bump] for m in own])
+        for test, own in matches.items()
+        if found.tests[test].tested
+    }
 
 
 def _whitened_scores(

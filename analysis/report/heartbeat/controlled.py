@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from heartlock.analysis.eeg.heartbeat import published
 from heartlock.analysis.eeg.heartbeat.effects import published_tests
 from heartlock.analysis.eeg.heartbeat.participant import ON_ECG, OTHER_PHASES
-from heartlock.analysis.eeg.heartbeat.pooling import pool
+from heartlock.analysis.eeg.heartbeat.pooling import at_component, pool
 from heartlock.analysis.eeg.heartbeat.potentials import CONTRASTS, FIRST_BEAT, REGIONS, TIMES
 from heartlock.analysis.report.heartbeat import drawing
 from heartlock.analysis.report.heartbeat.cohort import Cohort, course_table, stack
@@ -47,7 +47,9 @@ def section(cohort: Cohort) -> Section:
     tests = {**cohort.controlled.tests, "Az": t_test(mean_az, against=0.5)}
     paper = published_tests([one.measures for one in people])
     checks = {
-        name: pool(evidence, settings, cohort.seed).tests
+        name: at_component(evidence, cohort.controlled)
+        if name == ON_ECG
+        else pool(evidence, settings, cohort.seed).tests
         for name in (ON_ECG, *OTHER_PHASES)
         if (evidence := [one.checks[name] for one in people if name in one.checks])
     }
@@ -81,8 +83,9 @@ def section(cohort: Cohort) -> Section:
             f"beat. Az is the mean from {start} to {stop} ms, as is the published test of "
             "surprise. The published timing and phase are the paper's equations 13 and 14, in z "
             "scores.",
-            "heartbeat_checks": "The controlled tests on the ECG, where an effect would point to "
-            "the heart itself, and with each other way to split outcomes by phase.",
+            "heartbeat_checks": "The controlled tests on the ECG, in µV at the component's "
+            "latency, where an effect would point to the heart itself; and with each other way "
+            "to split outcomes by phase.",
             "heartbeat_participants": "Each participant's controlled effects.",
             "heartbeat_controlled_az": "The mean Az in each window.",
         },
@@ -117,7 +120,7 @@ def conclusion(
         "neither shown nor ruled out",
         "phase": " and on the outcome's cardiac phase, if any fading after the outcome is smooth",
     }
-    cardiac = any(name in on_ecg and on_ecg[name].p < ALPHA for name in found)
+    cardiac = any(name in on_ecg and on_ecg[name].p < ALPHA / len(found) for name in found)
     caution = "; the ECG shows an effect too, so the heart's own field may contribute" * cardiac
     return f"{SUBJECT.capitalize()} depends on surprise{claims[found[-1]]}{caution}."
 

@@ -85,10 +85,10 @@ def _section(cohort: Cohort, people: list[ByPhase], column: str, event: str) -> 
         tables |= {"erp_clusters": clusters, "erp_differences": course_table(differences, TIMES)}
         passing = clusters["p_holm"] < group.ALPHA / (1 + bool(behaviour))
         found += [f"the EEG's {name}" for name in clusters.loc[passing, "test"].unique()]
-    tested = " or ".join(name for name, t in (("behaviour", behaviour), ("EEG", courses)) if t)
-    verdict = (
-        f"goes with differences in {'; '.join(found)}" if found else f"shows no effect on {tested}"
-    )
+    tested = " or ".join(["behaviour"] * bool(behaviour) + ["the evoked response"] * bool(courses))
+    headline = f"There is no evidence that {title.lower()} changes {tested}."
+    if found:
+        headline = f"Systole and diastole differ in {'; '.join(found)}."
     captions = {
         "behaviour": "Lines join participants, and bars are 95% confidence intervals. Learning is "
         "how much more often a choice is dropped after no reward than after reward. These "
@@ -107,7 +107,7 @@ def _section(cohort: Cohort, people: list[ByPhase], column: str, event: str) -> 
         {f"{column}_{key}": figure for key, figure in figures.items()},
         {f"{column}_{key}": table for key, table in tables.items()},
         {f"{column}_{key}": caption for key, caption in captions.items()},
-        headline=f"{title} {verdict}.",
+        headline=headline,
     )
 
 
