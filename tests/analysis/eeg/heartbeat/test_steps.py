@@ -1,6 +1,7 @@
 import pickle
 from dataclasses import replace
 
+import mne
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,3 +156,25 @@ def test_each_claim_needs_those_before_it(p_values, words):
     names = ("surprise", "timing", "phase")
     tests = {name: TTest(32, p=p) for name, p in zip(names, p_values, strict=True)}
     assert words in conclusion(tests, {"surprise": TTest(32, p=0.001)}, {})
+
+
+def bare(cleaned):
+    """Numbered channels with no positions, no ECG channel, and only the columns that are needed."""
+    raw = mne.io.RawArray(cleaned.raw.get_data("eeg"), mne.create_info(8, 50, "eeg"), verbose=False)
+    outcomes = cleaned.outcomes[["onset", "absolute_pe", "correct", "cardiac_phase"]]
+    return replace(cleaned, task="own", raw=raw, outcomes=outcomes)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (bare, "needs 6 to reach"),
+        (lambda one: changed(one, absolute_pe=0.5, reward_pe=0.5, correct=1), "does not vary"),
+        (lambda one: changed(one, cardiac_phase="systole"), "needs 6 to reach"),
+        (lambda one: changed(one, cardiac_phase="n/a"), "this study has 0"),
+        (lambda one: replace(one, raw=one.raw.copy().pick("ecg")), "this study has 0"),
+    ],
+)
+def test_studies_that_lack_something_still_get_a_report(people, change, words):
+    short = [replace(one, outcomes=one.outcomes[:90]) for one in people[:3]]
+    assert words in report([change(one) for one in short])[0].headline
