@@ -174,7 +174,9 @@ def test_a_recorder_pc_that_was_rebooted_in_mid_run_moves_no_event(tmp_path):
     pulls = np.fromfile(folder / "eeg-001.pulls").reshape(-1, 2)
     np.add(pulls, [0, 60 + rebooted]).tofile(folder / "eeg-002.pulls")
     recover(tmp_path, print)
-    onsets = find_runs(tmp_path)[0].read_events().groupby("trial_type")["onset"].apply(list)
-    assert onsets["outcome"] == pytest.approx([*before, *after], abs=0.001)
-    assert onsets["note"] == pytest.approx([63], abs=0.001)
-    assert onsets["BAD_ACQ_SKIP"] == [10]
+    events = find_runs(tmp_path)[0].read_events().set_index("trial_type")
+    gap = events.loc["BAD_ACQ_SKIP"]
+    assert (gap["onset"], gap["duration"]) == pytest.approx((10, 50), abs=0.002)
+    back = gap["onset"] + gap["duration"]
+    onsets = events.loc[["outcome", "note"], "onset"].to_numpy()
+    assert onsets == pytest.approx([1, 2, back + 1, back + 2, back + 3], abs=0.0005)
