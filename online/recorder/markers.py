@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from heartlock.online.dataset.journal.format import OF_MARKERS, Marked, Offset, Remark
 from heartlock.online.dataset.journal.writer import Log
 from heartlock.online.dataset.markers import Marker
-from heartlock.online.streams.finding import MARKERS, Finder
+from heartlock.online.streams.finding import DEAD_S, MARKERS, Finder
 from heartlock.online.streams.inlet import Inlet
 
 
@@ -21,6 +21,9 @@ class Markers:
     ) -> None:
         self.acknowledged = 0
         self.malformed = 0
+        self.superseded = False
+        """Whether another task answers, and ours does not."""
+        self._answered = pylsl.local_clock()
         self._inlet: Inlet | None = inlet
         self._token, self._pattern, self._finder, self._log = token, foreign, finder, log
         self._known = known
@@ -64,11 +67,15 @@ class Markers:
         if self._inlet is not None and self._inlet.lost:
             self._finder.forget(self._inlet.uid)
             self._inlet = None
-        for found in self._finder.streams():
-            if found.name() == MARKERS:
-                if self._inlet is None and found.source_id() == self._token:
-                    self._inlet = Inlet(found)
-            elif found.uid() not in self._foreign and self._wanted(found):
+        streams, now = self._finder.streams(), pylsl.local_clock()
+        tasks = {found.source_id(): found for found in streams if found.name() == MARKERS}
+        self.superseded = bool(tasks) and self._token not in tasks
+        if self._token in tasks:
+            self._inlet, self._answered = self._inlet or Inlet(tasks[self._token]), now
+        elif now - self._answered > DEAD_S:
+            self._inlet = None
+        for found in streams:
+            if found.name() != MARKERS and found.uid() not in self._foreign and self._wanted(found):
                 self._foreign[found.uid()] = Inlet(found)
         if self._inlet is not None and self._inlet.info is not None:
             self._note_offset(self._inlet)

@@ -169,8 +169,9 @@ class Recording:
         away_s = now - self._task_seen
         if away_s < AFTER_END_S[0] + STATUS_S:
             return False
-        here = (self._folder / journal.TASK_LOG).exists()
-        return not journal.in_use(self._folder, "task") if here else away_s > TASK_AWAY_S
+        if (self._folder / journal.TASK_LOG).exists():
+            return not journal.in_use(self._folder, "task")
+        return away_s > TASK_AWAY_S or self._markers.superseded
 
     def _status(self, now: float) -> Status:
         alarms = {str(s.kind): fault for s in self._sources if (fault := s.fault(now))}

@@ -16,13 +16,13 @@ from heartlock.online.dataset.journal.writer import AppendFile, Log, SampleFiles
 from heartlock.online.rig.channels import Layout, StreamDescription
 from heartlock.online.rig.profile import Profile
 from heartlock.online.streams.amplifier import choose, describe
-from heartlock.online.streams.finding import Finder
+from heartlock.online.streams.finding import DEAD_S, Finder
 from heartlock.online.streams.inlet import Inlet
 
 STALE_S = 1.0
 REFIT_S = 0.6
-# A connection can die without a word, as when a cable is pulled.
-RECONNECT_S = 20.0
+# Longer than a connection may take to be made.
+RECONNECT_S = 2 * DEAD_S
 WRONG_CLOCK_S = 2.0
 
 

@@ -8,6 +8,8 @@ CONTROL = "heartlock-control"
 
 # A shorter search misses outlets, and so could miss that two share a name.
 SEARCH_S = 1.0
+# A connection can die without a word, as when a cable is pulled or the other PC loses power.
+DEAD_S = 10.0
 
 
 class Finder:

@@ -12,7 +12,7 @@ from heartlock.online.dataset.markers import Marker
 from heartlock.online.link import Hold, Pulse
 from heartlock.online.pulse import RecentBeats
 from heartlock.online.reports import REPORT, BeatReport, Status, TagReport
-from heartlock.online.streams.finding import MARKERS, REPORTS, Finder, text_outlet
+from heartlock.online.streams.finding import DEAD_S, MARKERS, REPORTS, Finder, text_outlet
 from heartlock.online.streams.inlet import Inlet
 
 SILENT_S = 1.5
@@ -43,7 +43,7 @@ class TaskLink:
         self._sent: list[Marker] = []
         self._committed = 0
         self._stop: str | None = None
-        self._heard = self._searched = self._behind_since = float("-inf")
+        self._heard = self._searched = self._connected = self._behind_since = float("-inf")
         self._beats, self._offset = RecentBeats(), 0.0
         self._pulse: Pulse | None = None
         self._phases: dict[int, str] = {}
@@ -122,7 +122,7 @@ class TaskLink:
             self._searched = now
             for found in self._finder.streams():
                 if found.uid() not in self._recorders:
-                    self._recorders[found.uid()] = Inlet(found)
+                    self._recorders[found.uid()], self._connected = Inlet(found), now
         for inlet in list(self._recorders.values()):
             self._read(inlet)
             if inlet.lost:
@@ -130,6 +130,8 @@ class TaskLink:
                 self._finder.forget(inlet.uid)
                 if inlet.uid == self._ours:
                     self._heard = float("-inf")
+        if now - max(self._heard, self._connected) > DEAD_S:
+            self._recorders.clear()
 
     def _read(self, inlet: Inlet) -> None:
         for text, stamp in inlet.texts():

@@ -114,6 +114,9 @@ class Toy:
 
     def end(self):
         self.link.send(Marker(kind="end", name="finished", time=pylsl.local_clock()))
+        self.delivered()
+
+    def delivered(self):
         until(lambda: (self.hold(), self.link.delivered)[1])
 
     def run(self):
