@@ -39,7 +39,8 @@ class Inlet:
             self._inlet.open_stream(CONNECT_S)
             self._measure(CONNECT_S)
             self.info = info
-        except (LostError, LslTimeoutError):
+        except RuntimeError:
+            # All of pylsl's errors are of this kind.
             self.lost = True
 
     def _measure(self, timeout_s: float) -> None:
