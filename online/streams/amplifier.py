@@ -9,7 +9,7 @@ import pylsl
 
 from heartlock.errors import HeartlockError
 from heartlock.online.rig.channels import SentChannel, StreamDescription, count_factor
-from heartlock.online.streams.finding import CONTROL, MARKERS, REPORTS, text_of
+from heartlock.online.streams.finding import CONTROL, MARKERS, REPORTS
 
 DTYPES = {
     pylsl.cf_float32: "float32",
@@ -56,14 +56,14 @@ def choose(
 def listing(streams: Iterable[pylsl.StreamInfo]) -> str:
     return "; ".join(
         f"{found.name()!r} ({found.type()}, {found.channel_count()} channels, "
-        f"{found.nominal_srate():g} Hz, on {text_of(found.hostname)})"
+        f"{found.nominal_srate():g} Hz, on {found.hostname()})"
         for found in streams
     )
 
 
 def describe(info: pylsl.StreamInfo) -> StreamDescription:
     """From a full header. Channels that it does not describe are left blank."""
-    header = ElementTree.fromstring(text_of(info.as_xml))
+    header = ElementTree.fromstring(info.as_xml())
     dtype = DTYPES[info.channel_format()]
     channels = [
         SentChannel(

@@ -1,7 +1,5 @@
 """Finding streams, and making our own."""
 
-from collections.abc import Callable
-
 import pylsl
 
 MARKERS = "heartlock-markers"
@@ -31,25 +29,11 @@ class Finder:
         """The streams that answer now."""
         now = pylsl.local_clock()
         self._gone = {uid: until for uid, until in self._gone.items() if until > now}
-        return [
-            found
-            for found in self._resolver.results()
-            # A stream whose name is not UTF-8 can be neither chosen nor listed.
-            if found.uid() not in self._gone
-            and "\ufffd" not in text_of(found.name) + text_of(found.type)
-        ]
+        return [found for found in self._resolver.results() if found.uid() not in self._gone]
 
     def forget(self, uid: str) -> None:
         """Pass over a lost stream until the resolver, too, would have noticed."""
         self._gone[uid] = pylsl.local_clock() + 3.0
-
-
-def text_of(field: Callable[[], str]) -> str:
-    """pylsl takes every header for UTF-8, but Windows programs write theirs in a code page."""
-    try:
-        return field()
-    except UnicodeDecodeError as error:
-        return error.object.decode(errors="replace")
 
 
 def text_outlet(name: str, kind: str, source_id: str, **header: str) -> pylsl.StreamOutlet:

@@ -8,7 +8,7 @@ import pylsl
 from pydantic import ValidationError
 
 from heartlock.online.reports import REPORT, Report, Request
-from heartlock.online.streams.finding import CONTROL, REPORTS, Finder, text_of, text_outlet
+from heartlock.online.streams.finding import CONTROL, REPORTS, Finder, text_outlet
 from heartlock.online.streams.inlet import Inlet
 
 
@@ -46,7 +46,7 @@ class Watch:
     def _connect(self) -> None:
         if recorders := self._finder.streams():
             here = socket.gethostname()
-            found = max(recorders, key=lambda r: (text_of(r.hostname) == here, r.created_at()))
+            found = max(recorders, key=lambda info: (info.hostname() == here, info.created_at()))
             self._inlet = Inlet(found)
             source_id = f"{found.source_id()}-{uuid.uuid4().hex}"
             self._control = text_outlet(CONTROL, "heartlock", source_id)
