@@ -13,13 +13,13 @@ def command(token: Annotated[str | None, typer.Option(hidden=True)] = None) -> N
     need_lab()
     from heartlock.online.recorder.service import Recorder
     from heartlock.online.rig.profile import load_profile
-    from heartlock.session.recording import recover, setup_of
+    from heartlock.session.recording import recover_leftovers, setup_of
     from heartlock.study import find_study
 
     study = find_study()
     profile = load_profile(study.settings.rig, study.folder)
     if token is None:
-        recover(study.bids(), typer.echo)
+        recover_leftovers(study.bids(), typer.echo)
         typer.echo("Waiting for a task: 'heartlock run ... --no-recorder'. Ctrl-C ends this.")
     recorder = Recorder(
         study.bids, lambda: setup_of(study), profile, study.settings.cardiac, typer.echo

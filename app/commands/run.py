@@ -46,8 +46,7 @@ def command(
         monitor=monitor and recorder,
         head_cm=head_cm,
     )
-    name, ending = run_session(study, plan, typer.echo)
-    tell_ending(ending, typer.echo)
+    name, ending = run_session(study, plan, typer.echo, lambda end: tell_ending(end, typer.echo))
     if recorder and ending.trials:
         from heartlock.library import quality_report
 

@@ -27,6 +27,13 @@ def _nap() -> None:
     time.sleep(0.05)
 
 
+def idle_on(display: Display) -> None:
+    """Wait for a frame. The window may cover the terminal, so Escape has to work here too."""
+    display.flip(())
+    if any(press.key == "escape" for press in display.presses()):
+        raise HeartlockError("Stopped with Escape, before the first trial.")
+
+
 def run_header(task: Task, display: Display, token: str, run: int, rehearsal: bool) -> RunHeader:
     return RunHeader(
         token=token,

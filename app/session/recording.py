@@ -54,3 +54,11 @@ def recover(
     if errors:
         raise HeartlockError("\n".join(errors))
     return len(folders)
+
+
+def recover_leftovers(root: Path, say: Callable[[str], None]) -> None:
+    """Before a recording. A journal that cannot be built keeps no participant waiting."""
+    try:
+        recover(root, lambda text: say(f"An earlier recording was left unfinished. {text}"))
+    except HeartlockError as error:
+        say(f"An earlier recording was left unfinished. {error}")

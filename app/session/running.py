@@ -21,8 +21,8 @@ from heartlock.online.dataset.top_level import claim
 from heartlock.session import children
 from heartlock.session.checking import rig_checks, show
 from heartlock.session.equipment import screen, simulated_rig
-from heartlock.session.linking import linked, prove, run_header
-from heartlock.session.recording import recover, setup_of
+from heartlock.session.linking import idle_on, linked, prove, run_header
+from heartlock.session.recording import recover, recover_leftovers, setup_of
 from heartlock.session.runs import next_run
 from heartlock.simulation.participant import simulated_participant
 from heartlock.study import Study
@@ -50,17 +50,23 @@ class Plan:
         return self.rehearse or self.simulate or self.autoplay or study.settings.rehearsal
 
 
-def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[str, Ending]:
+def run_session(
+    study: Study,
+    plan: Plan,
+    say: Callable[[str], None],
+    ended: Callable[[Ending], None] = lambda ending: None,
+) -> tuple[str, Ending]:
     """Run a task with its recorder and monitor, and return its name and how it ended.
 
-    However it ends, what was recorded becomes BIDS.
+    However it ends, what was recorded becomes BIDS. ``ended`` is called before that, so that the
+    pay neither waits for BIDS nor is lost with it.
     """
     if not plan.amplifier and study.settings.stage.aim.target != "none":
         raise HeartlockError("Aiming needs an ECG. Drop --no-amplifier, or add --target none.")
     rehearsal = plan.is_rehearsal(study)
     root = study.bids(rehearsal)
     task = load_task(plan.task, study.settings, plan.participant, study.folder)
-    _recover_others(root, lambda text: say(f"An earlier recording was left unfinished. {text}"))
+    recover_leftovers(root, say)
     run = next_run(root, plan.participant, task.name, plan.resume)
     restore(task, run.earlier)
     claim(root, study.settings.dataset, rehearsal)
@@ -93,7 +99,7 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
             opening = Opening(header=header, setup=setup, recorded_elsewhere=not plan.recorder)
             link = recording.enter_context(linked(opening, folder, recorder))
             try:
-                prove(link, recorder, lambda: display.flip(()))
+                prove(link, recorder, lambda: idle_on(display))
             except HeartlockError:
                 link.send(Marker(kind="end", name="not started", time=pylsl.local_clock()))
                 raise
@@ -102,17 +108,9 @@ def run_session(study: Study, plan: Plan, say: Callable[[str], None]) -> tuple[s
                 rig.amplifier.on_end = lambda: link.stop("The replayed recording has ended.")
             trigger = showing.enter_context(open_trigger(study.settings.stage.trigger))
             player = simulated_participant(task) if plan.autoplay else None
-            return task.name, play(
-                task, display, link, player=player, trigger=trigger or rig, tell=say
-            )
-
-
-def _recover_others(root: Path, say: Callable[[str], None]) -> None:
-    """One that cannot be recovered does not keep the participant in the chair waiting."""
-    try:
-        recover(root, say)
-    except HeartlockError as error:
-        say(str(error))
+            ending = play(task, display, link, player=player, trigger=trigger or rig, tell=say)
+            ended(ending)
+            return task.name, ending
 
 
 def _require(checks: list[Check], say: Callable[[str], None], quiet: bool = False) -> None:
