@@ -1,7 +1,6 @@
 """From a journal to BIDS. A clean finish and a recovery are this same call."""
 
 import base64
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.events import NOT_FINITE
+from heartlock.online.dataset.journal.not_finite import never_finite, not_finite_rows
 from heartlock.online.dataset.journal.placing import (
-    bad_row,
     on_grid,
     true_events,
     untag_across_gaps,
@@ -83,8 +81,9 @@ def _build(journal: Journal, root: Path) -> Built | None:
         events["onset"] = events["time"] - events["time"].min()
     else:
         untag_across_gaps(events, ecg or eeg, setup.ecg_lag_s if ecg else lags.amplifier_lag_s)
-        events = pd.concat([on_grid(events, eeg, lags.amplifier_lag_s), *_not_finite(eeg)])
         signal, sidecar = _signal(journal, eeg, ecg, lags), dict(setup.hardware)
+        placed = on_grid(events, eeg, lags.amplifier_lag_s)
+        events = pd.concat([placed, *not_finite_rows(eeg, signal.bads)])
         if head_cm := header.head_cm or eeg.layout.stream.head_cm:
             sidecar = {**sidecar, "HeadCircumference": head_cm}
         ours |= _clock_facts(eeg)
@@ -114,6 +113,7 @@ def _signal(journal: Journal, eeg: Timeline, ecg: Timeline | None, lags: Lags) -
         eeg.layout.types,
         eeg.clock.sfreq,
         eeg.blocks,
+        bads=never_finite(eeg),
         line_hz=journal.opening.setup.line_hz,
         started=eeg.parts[0][0].connection.date,
         physio=physio,
@@ -142,24 +142,6 @@ def _clock_facts(eeg: Timeline) -> dict[str, Any]:
             for segment, start in zip(clock.segments, clock.grid_starts, strict=True)
         ],
     }
-
-
-def _not_finite(eeg: Timeline) -> Iterator[pd.DataFrame]:
-    """Stretches with NaN or infinity. A channel that is never finite is bad, and marks nothing."""
-    sfreq = eeg.clock.sfreq
-    spoilt: list[Any] = []
-    for block in eeg.blocks():
-        finite = np.isfinite(block)
-        if finite.all():
-            spoilt.append(np.zeros(len(block), bool))
-        else:
-            dead = ~finite.any(axis=0)
-            spoilt.append(~(finite | (dead & ~dead.all())).all(axis=1))
-    edges = np.flatnonzero(np.diff(np.concatenate([[False], *spoilt, [False]]))).reshape(-1, 2)
-    # Stretches less than a second apart are one.
-    apart = np.flatnonzero(edges[1:, 0] - edges[:-1, 1] > sfreq) + 1
-    for group in np.split(edges, apart) if len(edges) else ():
-        yield bad_row(NOT_FINITE, group[0, 0] / sfreq, (group[-1, 1] - group[0, 0]) / sfreq)
 
 
 def _files(journal: Journal) -> dict[str, bytes]:

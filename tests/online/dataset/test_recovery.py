@@ -12,6 +12,7 @@ from mne_bids import BIDSPath, read_raw_bids
 
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
+from heartlock.online.dataset.journal import timeline
 from heartlock.online.dataset.journal.format import Offset, Remark, lock, run_folder
 from heartlock.online.dataset.journal.reader import read_journal
 from heartlock.online.dataset.journal.state import unfinished
@@ -180,3 +181,18 @@ def test_a_recorder_pc_that_was_rebooted_in_mid_run_moves_no_event(tmp_path):
     back = gap["onset"] + gap["duration"]
     onsets = events.loc[["outcome", "note"], "onset"].to_numpy()
     assert onsets == pytest.approx([1, 2, back + 1, back + 2, back + 3], abs=0.0005)
+
+
+def test_a_long_spell_of_nan_is_marked_whole_and_a_channel_of_nothing_else_is_bad(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(timeline, "BLOCK_VALUES", 3000)
+    folder, sent = write_journal(tmp_path, channels=3)
+    sent[:, 0] = sent[2500:7500, 1] = np.nan
+    sent.tofile(folder / "eeg-001.samples")
+    recover(tmp_path, print)
+    raw = find_runs(tmp_path)[0].read_raw()
+    assert raw.info["bads"] == ["E1"]
+    assert [(a["description"], a["onset"], a["duration"]) for a in raw.annotations] == [
+        ("BAD_not_finite", 2.5, 5)
+    ]
