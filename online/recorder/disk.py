@@ -30,6 +30,10 @@ def seconds_left(free: int, stream: StreamDescription, recorded_s: float = 0.0) 
     return (free - RESERVE_BYTES - bids * recorded_s) / (journal + bids)
 
 
+def cannot_write(error: OSError) -> str:
+    return f"The recorder cannot write to its disk: {error}."
+
+
 class Syncer:
     """Forces files onto the disk twice a second, in a thread, since a slow disk would block."""
 

@@ -94,8 +94,7 @@ class Recording:
                 time.sleep(max(0.0, now + SHORTEST_STEP_S - pylsl.local_clock()))
             self._found(self._tagging.tags(now, last_call=True))
         except OSError as error:
-            stop = f"The recorder cannot write to its disk: {error}."
-            self.status = self.status.model_copy(update={"stop": stop})
+            self.status = self.status.model_copy(update={"stop": disk.cannot_write(error)})
         finally:
             self._syncer.stop()
             for source in self._sources:

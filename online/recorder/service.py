@@ -16,6 +16,7 @@ from heartlock.online.cardiac.tracker import Tracker
 from heartlock.online.dataset.declaration import RunHeader
 from heartlock.online.dataset.journal.format import Opening, Setup, lock, run_folder
 from heartlock.online.dataset.journal.reader import read_journal
+from heartlock.online.recorder import disk
 from heartlock.online.recorder.recording import STATUS_S, Recording
 from heartlock.online.reports import Status
 from heartlock.online.rig.profile import Profile
@@ -57,12 +58,13 @@ class Recorder:
             task, header = found
             try:
                 self._record(task, header)
-            except HeartlockError as error:
+            except (HeartlockError, OSError) as error:
+                reason = disk.cannot_write(error) if isinstance(error, OSError) else str(error)
                 self._over.add(header.token)
-                self._repeat(Status(time=0, token=header.token, stop=str(error)), seconds=3)
+                self._repeat(Status(time=0, token=header.token, stop=reason), seconds=3)
                 if token is not None:
-                    raise
-                self._say(f"Error: {error}")
+                    raise HeartlockError(reason) from error
+                self._say(f"Error: {reason}")
             except Exception:
                 # A session restarts its own recorder. One that stands alone has nobody to do that.
                 if token is not None:

@@ -41,8 +41,14 @@ class AppendFile:
 class Log(AppendFile):
     """Entries as lines of JSON."""
 
+    _torn = False
+
     def write(self, *entries: Entry) -> None:
-        self.append("".join(f"{entry.model_dump_json()}\n" for entry in entries).encode())
+        """After a write that failed part-way, the next starts on a line of its own."""
+        lines = "\n" * self._torn + "".join(f"{entry.model_dump_json()}\n" for entry in entries)
+        self._torn = True
+        self.append(lines.encode())
+        self._torn = False
 
 
 class SampleFiles:

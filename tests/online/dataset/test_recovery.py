@@ -14,9 +14,9 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
 from heartlock.online.dataset.journal import timeline
 from heartlock.online.dataset.journal.format import Offset, Remark, lock, run_folder
-from heartlock.online.dataset.journal.reader import read_journal
+from heartlock.online.dataset.journal.reader import read_entries, read_journal
 from heartlock.online.dataset.journal.state import unfinished
-from heartlock.online.dataset.journal.writer import Log
+from heartlock.online.dataset.journal.writer import AppendFile, Log
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.session.recording import recover
 from support.journals import OUTCOME_TIMES, write_journal
@@ -196,3 +196,17 @@ def test_a_long_spell_of_nan_is_marked_whole_and_a_channel_of_nothing_else_is_ba
     assert [(a["description"], a["onset"], a["duration"]) for a in raw.annotations] == [
         ("BAD_not_finite", 2.5, 5)
     ]
+
+
+def test_a_line_torn_by_a_full_disk_does_not_take_the_next_with_it(tmp_path, monkeypatch):
+    def half(data):
+        AppendFile.append(log, data[:20])
+        raise OSError("No space left on device")
+
+    entry = Remark(name="note", time=1)
+    with closing(Log(tmp_path / "log")) as log:
+        with monkeypatch.context() as patch, pytest.raises(OSError):
+            patch.setattr(log, "append", half)
+            log.write(entry)
+        log.write(entry)
+    assert list(read_entries(tmp_path / "log")) == [entry]

@@ -1,10 +1,12 @@
 """A task on another PC, whose connection may die without being closed."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from heartlock.errors import HeartlockError
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.online.recorder import markers, recording
 from heartlock.online.streams import task_link
@@ -58,3 +60,12 @@ def test_a_task_connects_again_to_a_recorder_that_has_gone_silent(tmp_path, monk
         toy.ready()
         toy.trials(1)
     assert len(toy.outcomes()) == 1
+
+
+def test_a_recorder_that_cannot_begin_its_journal_says_so_to_the_task(tmp_path):
+    (tmp_path / "recorder").write_text("A file, where the dataset should be.")
+    toy = Toy(tmp_path / "task", toy_header(amplifier=False))
+    with closing(toy.link), ThreadPoolExecutor() as pool:
+        serving = pool.submit(recorder(tmp_path / "recorder").serve, toy.header.token)
+        assert toy.held("cannot write to its disk").stop
+    assert isinstance(serving.exception(), HeartlockError)
