@@ -14,7 +14,7 @@ import pandas as pd
 import pybv
 from mne_bids import BIDSPath, write_raw_bids
 
-from heartlock.online.dataset.files import read_json, read_tsv, write_json, write_tsv
+from heartlock.online.dataset.files import read_json, read_tsv, write_json, write_tsv, write_whole
 from heartlock.online.dataset.signal import Signal
 from heartlock.online.rig.channels import VOLTAGES
 
@@ -43,6 +43,8 @@ def write_brainvision(path: BIDSPath, signal: Signal) -> int:
         raw.info["line_freq"] = signal.line_hz
         written = write_raw_bids(raw, path, readme=False, verbose="error")
     _correct_channels(written, signal)
+    # mne-bids leaves the header in the system's cache, where a power cut would empty it.
+    write_whole(written.fpath, written.fpath.read_bytes())
     samples = 0
     with written.fpath.with_suffix(".eeg").open("wb") as file:
         for block in signal.blocks():
@@ -72,10 +74,10 @@ def _correct_channels(path: BIDSPath, signal: Signal) -> None:
 def append_markers(vmrk: Path, events: pd.DataFrame, sfreq: float, samples: int) -> None:
     """Repeat the events in the marker file, for programs that do not read BIDS."""
     inside = events[events["sample"].between(0, samples - 1)]
-    first = vmrk.read_text(encoding="utf-8").count("\nMk") + 1
-    with vmrk.open("a", encoding="utf-8") as file:
-        for number, event in enumerate(inside.itertuples(), first):
-            kind, length = f"Stimulus,S{event.value:3.0f}", 1
-            if event.trial_type.startswith("BAD"):
-                kind, length = "Bad Interval,UserDefined", max(1, round(event.duration * sfreq))
-            file.write(f"Mk{number}={kind},{event.sample + 1:.0f},{length},0\n")
+    lines = [vmrk.read_text(encoding="utf-8")]
+    for number, event in enumerate(inside.itertuples(), lines[0].count("\nMk") + 1):
+        kind, length = f"Stimulus,S{event.value:3.0f}", 1
+        if event.trial_type.startswith("BAD"):
+            kind, length = "Bad Interval,UserDefined", max(1, round(event.duration * sfreq))
+        lines.append(f"Mk{number}={kind},{event.sample + 1:.0f},{length},0\n")
+    write_whole(vmrk, "".join(lines))

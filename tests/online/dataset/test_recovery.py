@@ -1,6 +1,7 @@
 """Whatever reached the disk becomes BIDS."""
 
 import json
+import os
 import shutil
 from contextlib import closing
 
@@ -210,3 +211,12 @@ def test_a_line_torn_by_a_full_disk_does_not_take_the_next_with_it(tmp_path, mon
             log.write(entry)
         log.write(entry)
     assert list(read_entries(tmp_path / "log")) == [entry]
+
+
+def test_each_of_a_runs_files_is_on_the_disk_before_it_counts_as_built(tmp_path, monkeypatch):
+    synced = set()
+    write_journal(tmp_path)
+    monkeypatch.setattr(os, "fsync", lambda file: synced.add(os.fstat(file).st_ino))
+    recover(tmp_path, print)
+    (run,) = find_runs(tmp_path)
+    assert [file.name for file in run.files if file.stat().st_ino not in synced] == []
