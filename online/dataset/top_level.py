@@ -1,5 +1,7 @@
 """The files that all of a dataset's runs share. A lab's own edits to them are kept."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -28,13 +30,25 @@ def locked(root: Path) -> BaseFileLock:
     return FileLock(root / ".lock")
 
 
+@contextmanager
+def _edited_by_hand(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise HeartlockError(
+            f"{path} cannot be read ({error}). Mend it, save it as UTF-8, and run "
+            "'heartlock recover'. Nothing recorded is lost."
+        ) from None
+
+
 def claim(root: Path, dataset: DatasetSettings, rehearsal: bool) -> None:
     """Start the dataset if it is new, and refuse to mix rehearsals with real data."""
     root.mkdir(parents=True, exist_ok=True)
     path = root / "dataset_description.json"
     with locked(root):
         if path.exists():
-            described = read_json(path)
+            with _edited_by_hand(path):
+                described = read_json(path)
             if (SIMULATED in described.get("Keywords", ())) != rehearsal:
                 holds, this = ("real", "a rehearsal") if rehearsal else ("rehearsal", "real")
                 raise HeartlockError(
@@ -77,7 +91,8 @@ def list_run(root: Path, participant: str, file_name: str, started: datetime | N
 
 def _add_row(path: Path, row: dict[str, str | None]) -> None:
     key = next(iter(row))
-    table = read_tsv(path, dtype=str) if path.exists() else pd.DataFrame(columns=list(row))
+    with _edited_by_hand(path):
+        table = read_tsv(path, dtype=str) if path.exists() else pd.DataFrame(columns=list(row))
     if key not in table:
         raise HeartlockError(f"{path} has no column {key}. Save it with tabs between its columns.")
     if row[key] not in set(table[key]):

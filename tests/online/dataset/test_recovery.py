@@ -220,3 +220,13 @@ def test_each_of_a_runs_files_is_on_the_disk_before_it_counts_as_built(tmp_path,
     recover(tmp_path, print)
     (run,) = find_runs(tmp_path)
     assert [file.name for file in run.files if file.stat().st_ino not in synced] == []
+
+
+@pytest.mark.parametrize("name", ["participants.tsv", "dataset_description.json"])
+def test_a_shared_file_saved_in_a_code_page_is_named_and_left_alone(tmp_path, name):
+    write_journal(tmp_path)
+    saved = "participant_id\tcity\nsub-00\tKöln\n".encode("cp1252")
+    (tmp_path / name).write_bytes(saved)
+    with pytest.raises(HeartlockError, match=f"{name} cannot be read.*UTF-8"):
+        recover(tmp_path, print)
+    assert (tmp_path / name).read_bytes() == saved
