@@ -76,7 +76,7 @@ def rig_checks(
 def _check_markers(header: RunHeader, recorder: LocalRecorder | None) -> Check:
     header = header.model_copy(update={"check_only": True, "amplifier": False})
     with (
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         linked(Opening(header=header, setup=Setup()), Path(folder), recorder) as link,
     ):
         try:

@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 # The recorder writes through this module, and must start without waiting for pandas.
@@ -48,3 +49,15 @@ def read_tsv(path: Path, **options: Any) -> "pd.DataFrame":
         low_memory=False,
         **options,
     )
+
+
+def scratch_folder(prefix: str, near: Path) -> TemporaryDirectory[str]:
+    """A hidden folder in ``near``, or in its nearest parent that exists, and so on its disk.
+
+    On Windows a virus scanner may hold a file as it is deleted, which is no reason to fail.
+    """
+    return TemporaryDirectory("", f".{prefix}-", nearest_existing(near), ignore_cleanup_errors=True)
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(folder for folder in (path, *path.parents) if folder.exists())

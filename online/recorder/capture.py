@@ -1,6 +1,5 @@
 """A few seconds of the amplifier, taken the way that a run is, for checks and calibration."""
 
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 import pylsl
 
 from heartlock.errors import HeartlockError
+from heartlock.online.dataset.files import scratch_folder
 from heartlock.online.dataset.journal.format import Source as Kind
 from heartlock.online.dataset.journal.reader import Connections, read_entries
 from heartlock.online.dataset.journal.timeline import Timeline, lay_out
@@ -74,7 +74,7 @@ def capturing(
     profile: Profile, near: Path, rehearsal: bool, needs_ecg: bool = True
 ) -> Iterator[Capture]:
     """A connected capture, in a hidden folder of ``near``."""
-    with tempfile.TemporaryDirectory(prefix=".check-", dir=near) as folder:
+    with scratch_folder("check", near) as folder:
         capture = Capture(Path(folder), profile, rehearsal, needs_ecg)
         try:
             capture.connect()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from heartlock.online.dataset.files import nearest_existing
 from heartlock.online.dataset.journal.writer import AppendFile
 from heartlock.online.rig.channels import StreamDescription
 
@@ -21,7 +22,7 @@ def bytes_per_second(stream: StreamDescription) -> tuple[float, float]:
 
 
 def free_bytes(folder: Path) -> int:
-    return shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
+    return shutil.disk_usage(nearest_existing(folder)).free
 
 
 def seconds_left(free: int, stream: StreamDescription, recorded_s: float = 0.0) -> float:

@@ -1,6 +1,5 @@
 """The recorder's life: wait for a task, record its run, turn that into BIDS, and wait again."""
 
-import tempfile
 import time
 import traceback
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from heartlock.errors import HeartlockError
 from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.cardiac.tracker import Tracker
 from heartlock.online.dataset.declaration import RunHeader
+from heartlock.online.dataset.files import scratch_folder
 from heartlock.online.dataset.journal.format import Opening, Setup, lock, run_folder
 from heartlock.online.dataset.journal.reader import read_journal
 from heartlock.online.recorder import disk
@@ -112,8 +112,7 @@ class Recorder:
         with ExitStack() as stack:
             root = self._bids(header.rehearsal)
             if header.check_only:
-                near = next(folder for folder in root.parents if folder.exists())
-                root = Path(stack.enter_context(tempfile.TemporaryDirectory("", ".check-", near)))
+                root = Path(stack.enter_context(scratch_folder("check", root.parent)))
             folder = run_folder(root, header.participant, header.task.name, header.run)
             stack.callback(lock(folder, "recorder").release)
             opening = Opening(header=header, setup=self._setup())

@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset.declaration import RunHeader
 from heartlock.online.dataset.description import DatasetSettings
 from heartlock.online.dataset.events import OWN_EVENTS
+from heartlock.online.dataset.files import scratch_folder
 from heartlock.online.dataset.importing.describing import described
 from heartlock.online.dataset.importing.labels import by_participant, trials_of
 from heartlock.online.dataset.importing.mapping import Mapping
@@ -59,8 +59,7 @@ class Importer:
     ) -> Iterator[Imported]:
         """One participant's recordings, in order, as new runs. With no ID, the next free number."""
         # Beside the dataset, since the system's temporary folder may be small or held in memory.
-        near = next(folder for folder in self.root.resolve().parents if folder.exists())
-        with TemporaryDirectory(prefix=".import-", dir=near) as scratch:
+        with scratch_folder("import", self.root.resolve().parent) as scratch:
             opened = []
             for number, path in enumerate(paths):
                 (folder := Path(scratch) / str(number)).mkdir()
