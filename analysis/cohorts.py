@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -44,6 +45,15 @@ class Visit:
     @property
     def has_eeg(self) -> bool:
         return any(run.has_eeg for run in self.runs)
+
+    @cached_property
+    def has_scalp(self) -> bool:
+        """False for behaviour alone, and where channels.tsv shows an ECG alone."""
+        for run in (run for run in self.runs if run.has_eeg):
+            path = run.path.with_name(f"{run.stem}_channels.tsv")
+            if not path.exists() or b"\teeg" in path.read_bytes().lower():
+                return True
+        return False
 
     @property
     def decisions(self) -> Path:

@@ -17,7 +17,7 @@ from heartlock.analysis.steps.cleaning import clean_visit
 from heartlock.analysis.steps.events import read_events
 from heartlock.analysis.steps.evoked import average_responses
 from heartlock.analysis.steps.heart import tag_outcomes
-from heartlock.analysis.steps.heartbeat import heartbeat_evidence
+from heartlock.analysis.steps.heartbeat import evidence_without_eeg, heartbeat_evidence
 from heartlock.analysis.steps.joining import join
 from heartlock.analysis.steps.learning import MODELLED_TASKS, checked_trials
 from heartlock.analysis.steps.participant_page import write_participant_page
@@ -63,17 +63,22 @@ class Member:
         self._regressors = regressors
         inputs = (self.events, self.heart, regressors, self.cleaning, self.file)
         self.responses = self._job("responses", average_responses, *inputs, self._plan.eeg)
-        self.heartbeat = self._job(
-            "heartbeat", heartbeat_evidence, *inputs, self._plan.heartbeat, self._seed
-        )
+        settings = (self._plan.heartbeat, self._seed)
+        if self.visit.has_scalp:
+            self.heartbeat = self._job("heartbeat", heartbeat_evidence, *inputs, *settings)
+        else:
+            without = (self.visit, self.events, self.heart, regressors, self._plan.eeg.cleaning)
+            self.heartbeat = self._job("heartbeat", evidence_without_eeg, *without, *settings)
 
     def behaviour_jobs(self) -> list[Job[Any]]:
         return [self.events, self.trials] if self.visit.task in MODELLED_TASKS else [self.events]
 
     def signal_jobs(self) -> list[Job[Any]]:
-        return [self.heart, self.cleaning] if self.visit.has_eeg else [self.heart]
+        return [self.heart, self.cleaning] if self.visit.has_scalp else [self.heart]
 
     def eeg_jobs(self) -> list[Job[Any]]:
+        if not self.visit.has_scalp:
+            return [self.heartbeat] if self._has(self.heart) else []
         return [self.responses, self.heartbeat] if self._has(self.cleaning) else []
 
     def page_jobs(self, group_page: Path) -> list[Job[Any]]:
@@ -156,7 +161,7 @@ class Member:
                 self.events.result(), self.heart.result() if self._has(self.heart) else None
             )
         row |= {"in_group": self.in_group, "in_eeg_group": self.in_eeg_group}
-        row |= {"has_eeg": self.visit.has_eeg, "seed": self._seed}
+        row |= {"has_eeg": self.visit.has_scalp, "seed": self._seed}
         if self._has(self.responses):
             cleaning = self.cleaning.result()
             row |= {
@@ -175,8 +180,8 @@ class Member:
 
     def cleaned(self) -> Cleaned:
         """Their cleaned recording, once its jobs have run."""
-        if not self.visit.has_eeg:
-            raise HeartlockError(f"{self.visit.stem} is behaviour alone, with no EEG.")
+        if not self.visit.has_scalp:
+            raise HeartlockError(f"{self.visit.stem} has no EEG.")
         if self._unreadable or not self._has(self.cleaning):
             raise HeartlockError(f"{self.visit.stem}: {self.faults()[-1][1]}")
         results = (self.events.result(), self.heart.result())
@@ -187,7 +192,8 @@ class Member:
         return 1 - kept / total if total else float("nan")
 
     def _has(self, job: Job[Any]) -> bool:
-        return job.name not in self._failures and job.is_done
+        needs = (need for need in job.arguments if isinstance(need, Job))
+        return job.is_done and all(need.is_done for need in needs)
 
     def _job(self, name: str, step: Any, *arguments: Any, **options: Any) -> Job[Any]:
         return self._cache.job(f"{self.visit.stem}_{name}", step, *arguments, **options)

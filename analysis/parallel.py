@@ -1,9 +1,9 @@
 """Running participants' jobs side by side, here or on a Dask cluster."""
 
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 import joblib
@@ -36,25 +36,30 @@ class Workers:
         if not pending:
             return
         self.ran += [job.name for batch in pending for job in batch]
-        calls = (joblib.delayed(_run_batch)(batch) for batch in pending)
+        count = min(self._count, len(pending))
+        if self._settings.cluster and len(pending) > 1:
+            self._client = self._client or self._connect()
+            self._spread(description, pending, "dask", -1)
+        elif count > 1:
+            self._spread(description, pending, "loky", count)
+        else:
+            jobs = [job for batch in pending for job in batch]
+            self.failures |= _run_batch(progress(jobs, description))
+
+    def _spread(
+        self, description: str, batches: Sequence[Sequence[Job[Any]]], backend: str, count: int
+    ) -> None:
+        calls = (joblib.delayed(_run_batch)(batch) for batch in batches)
         try:
-            with self._parallel(len(pending)) as parallel:
-                for failures in progress(parallel(calls), description, len(pending)):
+            with joblib.parallel_config(backend=backend):
+                parallel = joblib.Parallel(count, return_as="generator_unordered", batch_size=1)
+                for failures in progress(parallel(calls), description, len(batches)):
                     self.failures |= failures
         except BrokenExecutor:
             raise HeartlockError(
                 "A worker was killed, most likely for lack of memory. What is finished is kept: "
                 "run the analysis again with a lower --jobs."
             ) from None
-
-    @contextmanager
-    def _parallel(self, batches: int) -> Iterator[joblib.Parallel]:
-        backend, count = "loky", min(self._count, batches)
-        if self._settings.cluster and batches > 1:
-            self._client = self._client or self._connect()
-            backend, count = "dask", -1
-        with joblib.parallel_config(backend=backend):
-            yield joblib.Parallel(n_jobs=count, return_as="generator_unordered", batch_size=1)
 
     def _connect(self) -> Any:
         try:
@@ -77,7 +82,7 @@ class Workers:
             raise HeartlockError(f"analysis.cluster: no scheduler at {address}. {error}") from None
 
 
-def _run_batch(jobs: Sequence[Job[Any]]) -> dict[str, str]:
+def _run_batch(jobs: Iterable[Job[Any]]) -> dict[str, str]:
     failures: dict[str, str] = {}
     # Sums taken by several threads round differently, which ICA would magnify.
     with threadpool_limits(1):

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from heartlock.analysis.plan import Plan
 from heartlock.analysis.report.page import write_page
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.session import departures_of
+from heartlock.analysis.settings import AnalysisSettings
 from heartlock.analysis.steps import group
 from heartlock.analysis.steps.group_page import write_group_page
 from heartlock.analysis.steps.learning import MODELLED_TASKS, fit_models, regressors
@@ -93,7 +94,11 @@ class _Cohort:
         included = [member for member in members if member.in_group]
         with_eeg = [member for member in included if member.in_eeg_group]
         hearts = [m.heart for m in included if m.done(m.heart)]
-        evidence = [m.heartbeat for m in with_eeg if m.done(m.heartbeat)]
+        evidence = [
+            m.heartbeat
+            for m in included
+            if m.done(m.heartbeat) and (m in with_eeg or not m.visit.has_scalp)
+        ]
         parts = [
             self._job("behaviour", group.behaviour, self._fit),
             self._job("phases", group.phases, hearts, plan.cardiac),
@@ -149,6 +154,9 @@ class _Cohort:
 def analyse(visits: Sequence[Visit], plan: Plan, out: Path) -> Analysis:
     """Bring the derivatives in ``out`` up to date. A participant who fails stops nobody else."""
     problems: list[str] = []
+    if len(visits) == 1:
+        # Other processes would take longer to start than one participant's figures take to draw.
+        plan = replace(plan, analysis=AnalysisSettings(jobs=1))
     with _working(plan, out) as (cache, workers):
         names = dict.fromkeys(visit.cohort for visit in visits)
         cohorts = [

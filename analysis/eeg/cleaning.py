@@ -27,6 +27,7 @@ from heartlock.arrays import Bools, Floats, Singles
 from heartlock.errors import HeartlockError
 
 FEWEST_FOR_AVERAGE = 4
+_LARGEST_HEP_UV = 5.0
 _PLAUSIBLE_UV = (0.3, 3000.0)
 
 
@@ -59,6 +60,8 @@ class Cleaning:
     component_maps: Floats | None
     mean_beat: BeforeAfter | None
     """Seconds from the R-peak, and microvolts on each channel."""
+    pulse_uv: float
+    """The peak of what still follows each beat, if it is too large to be the brain's; else 0."""
     spectrum: BeforeAfter
     notes: tuple[str, ...]
 
@@ -73,6 +76,8 @@ def clean(
 ) -> tuple[mne.io.BaseRaw, Cleaning]:
     """Clean ``recording``, which is used up. ``beats`` are on its time axis."""
     layout, sfreq = recording.layout, recording.sfreq
+    if not layout.scalp:
+        raise HeartlockError("No scalp channel has the type EEG. See channels.tsv.")
     notes = list(recording.notes)
     names = layout.scalp + layout.ears
     _mark_unusable(recording, choices)
@@ -104,9 +109,12 @@ def clean(
             f"ICA needs {SHORTEST_FOR_ICA_S:g} s of usable EEG on four channels, so it was not run "
             "and blinks were not removed."
         )
-    mean_beat = None
+    mean_beat, pulse_uv = None, 0.0
     if cycles and beat_before is not None:
-        mean_beat = BeforeAfter(cycles.times, project @ beat_before, project @ cycles.mean(data)[0])
+        beat, noise = (project @ rows for rows in cycles.mean(data))
+        mean_beat = BeforeAfter(cycles.times, project @ beat_before, beat)
+        if np.abs(beat).max() > max(_LARGEST_HEP_UV, 3 * np.abs(noise).max()):
+            pulse_uv = float(np.abs(beat).max())
     spectrum = BeforeAfter(*spectrum_before, _spectrum(data, project, usable, sfreq)[1])
     kept = on_scalp | (layout.positions is not None)
     channels = tuple(np.array(layout.labels)[kept].tolist())
@@ -125,9 +133,18 @@ def clean(
         removal=removal,
         component_maps=None if removal.mixing is None else project @ removal.mixing,
         mean_beat=mean_beat,
+        pulse_uv=pulse_uv,
         spectrum=spectrum,
         notes=tuple(notes),
     )
+
+
+def ecg_alone(recording: Recording) -> mne.io.BaseRaw:
+    """The ECG of a recording that has no EEG."""
+    assert recording.ecg is not None
+    info = eeg_info([], None, recording.sfreq, ecg=True)
+    raw = mne.io.RawArray(recording.ecg[None] / MICROVOLTS, info, verbose="error")
+    return raw.set_annotations(mne.Annotations(**_bad_spans(recording)), verbose="error")
 
 
 def _mark_unusable(recording: Recording, choices: CleaningChoices) -> None:

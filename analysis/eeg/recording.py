@@ -11,6 +11,7 @@ from heartlock.analysis.eeg.layout import Layout, find_layout
 from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.arrays import Bools, Floats, Singles
 from heartlock.errors import HeartlockError
+from heartlock.online.dataset.reading import Run
 
 GAP, JOIN = "BAD_ACQ_SKIP", "BAD_boundary"
 MOST_VALUES = 2**30
@@ -47,12 +48,16 @@ class Recording:
         return np.asarray(~np.any(list(self.bad.values()), axis=0))
 
 
+def read_recording(runs: Sequence[Run], settings: CleaningSettings) -> Recording:
+    """Those of ``runs`` that had an amplifier."""
+    sources = [Source(run.stem, run.read_raw(), run.read_ecg()) for run in runs if run.has_eeg]
+    return join_runs(sources, settings)
+
+
 def join_runs(sources: Sequence[Source], settings: CleaningSettings) -> Recording:
     """Join the runs that have the channels and the rate of the longest."""
     longest = max(sources, key=lambda source: source.raw.duration).raw
     layout = find_layout(longest.info, settings.earlobes)
-    if not layout.scalp:
-        raise HeartlockError("No channel has the type EEG. See the type column of channels.tsv.")
     sfreq = _rate(longest, settings)
     notes, kept = [], []
     for source in sources:
@@ -81,7 +86,8 @@ def join_runs(sources: Sequence[Source], settings: CleaningSettings) -> Recordin
             bad.setdefault(reason, np.zeros(length, bool))[start:stop] = thinned
         if start:
             bad[JOIN][start - 1 : start + 1] = True
-        _read(source, layout, ~masks[GAP], settings, data[:, start:stop])
+        if layout.names:
+            _read(source, layout, ~masks[GAP], settings, data[:, start:stop])
         if ecg is not None and source.ecg is not None:
             _read_ecg(source.ecg, source.raw.info["sfreq"], settings, ecg[:, start:stop])
     return Recording(

@@ -6,14 +6,12 @@ from matplotlib.figure import Figure
 
 from heartlock.analysis.eeg.cardiac_field import sharp_part
 from heartlock.analysis.eeg.cleaning import BeforeAfter, Cleaning
-from heartlock.analysis.eeg.evoked import Responses
 from heartlock.analysis.report.quality import counted
 from heartlock.analysis.report.scalp import can_map, draw_channels, draw_map
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, GREY, VERMILION, panels
 
 _MAPS_ACROSS, _MAPS_SHOWN = 8, 16
-_LOCKS = {"outcome": "outcome", "cue": "cue", "beat": "R-peak"}
 
 
 def cleaning_sections(cleaning: Cleaning, choices_file: str) -> list[Section]:
@@ -24,27 +22,6 @@ def cleaning_sections(cleaning: Cleaning, choices_file: str) -> list[Section]:
     if cleaning.mean_beat:
         sections.append(_cardiac_field(cleaning, cleaning.mean_beat))
     return sections
-
-
-def averages_section(responses: Responses) -> Section:
-    """The mean response to each kind of event, on every channel."""
-    title = "Mean responses"
-    kept = "; ".join(f"{n} of {total} {lock}s" for lock, (n, total) in responses.epochs.items())
-    locks = [lock for lock in _LOCKS if lock in responses.waves]
-    if not locks:
-        return Section(title, (f"No epochs are usable: {kept or 'there are no events or beats'}.",))
-    figure, row = panels(1, len(locks), (3.4, 2.5), squeeze=False)
-    for axes, lock in zip(row[0], locks, strict=True):
-        wave = responses.waves[lock]
-        draw_channels(axes, wave.times, wave.microvolts.astype(float), responses.positions)
-        axes.set(xlabel=f"ms from the {_LOCKS[lock]}", ylabel="µV")
-        axes.set_title(counted(wave.count, "epoch"), fontsize=10)
-    return Section(
-        title,
-        headline=f"Free of artefacts: {kept}.",
-        figures={"averages": figure},
-        captions={"averages": "Every channel, from purple at the back to yellow at the front."},
-    )
 
 
 def _overview(cleaning: Cleaning) -> Section:
@@ -146,10 +123,19 @@ def _cardiac_field(cleaning: Cleaning, beat: BeforeAfter) -> Section:
     removed = table.loc[table["label"] == "heart", "removed"]
     steps = f"ICA found {counted(len(removed), 'cardiac component')}"
     steps += f", and removed {removed.sum() or 'none'}. " if len(removed) else ". "
-    steps += f"The ECG was {'' if cleaning.removal.regressed else 'not '}regressed out."
+    headline = f"The QRS complex in the EEG went from {before:.2f} to {after:.2f} µV RMS."
+    if cleaning.removal.regressed:
+        steps += "The ECG was regressed out."
+    elif not removed.any():
+        headline = "Nothing was removed: no QRS complex stood out, or the regression is turned off."
+    if cleaning.pulse_uv:
+        headline += (
+            f" Up to {cleaning.pulse_uv:.0f} µV still follows each beat, which is too much for the "
+            "brain. An electrode may be moving with the pulse: see the components' beat share."
+        )
     return Section(
         "The heart's field on the scalp",
-        headline=f"The QRS complex in the EEG went from {before:.2f} to {after:.2f} µV RMS.",
+        headline=headline,
         paragraphs=(
             f"{steps} What remains from 100 ms on is the brain's response to the beat, noise, and "
             "any part of the T wave too smooth to be told from that response.",

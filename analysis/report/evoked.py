@@ -17,12 +17,13 @@ from heartlock.analysis.eeg.group import (
     window_means,
 )
 from heartlock.analysis.eeg.settings import EegSettings
-from heartlock.analysis.report.scalp import can_map, draw_maps
+from heartlock.analysis.report.scalp import can_map, draw_channels, draw_maps
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, panels
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T, holm, results_table, t_test
 
 Windows = Sequence[tuple[float, float]]
+_EVENTS = {"outcome": "outcome", "cue": "cue", "beat": "R-peak"}
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,27 @@ def evoked_sections(group: Group, task: str, settings: EegSettings) -> list[Sect
         roi, windows = settings.cue_roi, (settings.cue_window_s,)
         sections.append(_section(group, "Responses to cues", "erp_cue", CUE, roi, windows))
     return sections
+
+
+def averages_section(group: Group) -> Section:
+    """The mean response to each kind of event, on every channel."""
+    title, counts = "Mean responses", pd.DataFrame([own.epochs for own in group.responses])
+    totals = {lock: np.sum(counts[lock].dropna().tolist(), axis=0) for lock in counts}
+    kept = "; ".join(f"{n} of {total} {lock}s" for lock, (n, total) in totals.items())
+    waves = {lock: wave for lock in _EVENTS if (wave := group.wave(lock, []))}
+    if not waves:
+        return Section(title, (f"No epochs are usable: {kept or 'there are no events or beats'}.",))
+    figure, row = panels(1, len(waves), (3.4, 2.4), squeeze=False)
+    for axes, (lock, wave) in zip(row[0], waves.items(), strict=True):
+        draw_channels(axes, wave.times, wave.mean, group.positions)
+        axes.set(xlabel=f"ms from the {_EVENTS[lock]}", ylabel="µV")
+    colours = "" if group.positions is None else ", from purple at the back to yellow at the front"
+    return Section(
+        title,
+        headline=f"Free of artefacts: {kept}.",
+        figures={"averages": figure},
+        captions={"averages": f"Every channel{colours}."},
+    )
 
 
 def window_names(windows: Windows) -> list[str]:

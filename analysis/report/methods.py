@@ -31,7 +31,7 @@ def methods_section(
     )
     if model:
         opening += f" Prediction errors came from learning model {model}."
-    if numbers(included, "heart_rate_bpm").notna().any():
+    if numbers(included, "outcomes_tagged").notna().any():
         opening += (
             " R-peaks were detected offline. An outcome was systolic if it came within "
             f"{1000 * cardiac.systole_s:.0f} ms after an R-peak, and diastolic otherwise."
@@ -40,7 +40,8 @@ def methods_section(
     if len(with_eeg := people[people["in_eeg_group"]]):
         paragraphs += [_cleaning(with_eeg, eeg), _epochs(with_eeg, task, eeg)]
     table = pd.DataFrame({"library": list(versions), "version": list(versions.values())})
-    return Section("Methods", tuple(paragraphs), tables={"versions": table})
+    caption = {"versions": "The versions that gave these results."}
+    return Section("Methods", tuple(paragraphs), tables={"versions": table}, captions=caption)
 
 
 def _mean(values: pd.Series) -> str:
@@ -63,16 +64,18 @@ def _cleaning(people: pd.DataFrame, eeg: EegSettings) -> str:
         f"median, were {fate}: {_mean(people['bad_channels'])} a participant."
     )
     if people["components"].any():
+        heart = "too" if s.heart_components == "always" else "where regression did not suffice"
         text += (
             f" Up to {people['components'].max():.0f} independent components were fitted with "
-            f"Picard-O to at most {s.ica_s:g} s spread over the recording, and those of the eyes "
-            f"and the heart were removed: {_mean(people['components_removed'])} a participant."
+            f"Picard-O to at most {s.ica_s:g} s spread over the recording. Those of the eyes were "
+            f"removed, and those of the heart {heart}: {_mean(people['components_removed'])} a "
+            "participant in all."
         )
     if people["ecg_regressed"].any():
         text += (
-            " The remaining cardiac field was removed by regression on the ECG and its slope, "
+            " Where it stood out, the cardiac field was regressed on the ECG and its slope, "
             f"with weights fitted to the mean beat up to {1000 * EARLY_END_S:.0f} ms after the "
-            "R-peak, and by subtracting the mean residual of that span and of the T wave."
+            "R-peak, and the mean residuals of that span and of the T wave were subtracted."
         )
     references = set(people["reference"])
     reference = references.pop() if len(references) == 1 else "average"

@@ -1,6 +1,6 @@
 """What a reader must know before any result: rehearsal, calibration, and changed settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,21 +15,19 @@ DEPARTURES = "Departures from the papers"
 def notices(sessions: Sequence[Events]) -> list[str]:
     """Warnings for the top of a page about these sessions."""
 
-    def whose(key: str, value: bool) -> str | None:
-        labels = [
-            events.participant
-            for events in sessions
-            if (events.has_eeg or key == "rehearsal")
-            and any(facts.get(key) is value for facts in events.facts.values())
-        ]
+    def whose(holds: Callable[[Events, dict[str, Any]], Any]) -> str | None:
+        labels = [e.participant for e in sessions if any(holds(e, f) for f in e.facts.values())]
         if not labels:
             return None
         return "" if len(labels) == len(sessions) else f" ({', '.join(labels)})"
 
+    def uncalibrated(events: Events, facts: dict[str, Any]) -> bool:
+        return events.has_eeg and len(events.of_type("outcome")) > 0 and not facts.get("calibrated")
+
     found = []
-    if (who := whose("rehearsal", True)) is not None:
+    if (who := whose(lambda _, facts: facts.get("rehearsal"))) is not None:
         found.append(f"Rehearsal{who}: these data are simulated or a dry run, and not a study's.")
-    if (who := whose("calibrated", False)) is not None:
+    if (who := whose(uncalibrated)) is not None:
         found.append(
             f"Uncalibrated rig{who}: the lags of the display and the amplifier were not measured, "
             "so latencies and cardiac phases may be off by tens of milliseconds. "

@@ -90,8 +90,8 @@ def learning_curve(sessions: Sequence[pd.DataFrame]) -> Figure | None:
     if len(sessions) == 1:
         missed = answers[0].index[answers[0].isna()] + 1
         axes.plot(missed, np.zeros(len(missed)), "x", color=VERMILION, ms=4)
-        blocks = sessions[0].get("block", pd.Series()).astype(str).to_numpy()
-        changes = np.flatnonzero(blocks[1:] != blocks[:-1]) + 1.5
+        stage = sessions[0].reindex(columns=["block", "reversed"]).fillna(0).to_numpy()
+        changes = np.flatnonzero((stage[1:] != stage[:-1]).any(axis=1)) + 1.5
         axes.vlines(changes, -4, 104, color=GREY, lw=0.6)
     axes.set(xlabel="Trial", ylabel=f"% correct in {width}", ylim=(-4, 104))
     axes.xaxis.get_major_locator().set_params(integer=True)
@@ -121,7 +121,9 @@ def _task(events: Events) -> Section:
         "Task",
         (text,),
         figures={"accuracy": curve} if curve else {},
-        captions={"accuracy": "Running accuracy. Grey lines part the blocks; crosses are misses."},
+        captions={
+            "accuracy": "Running accuracy. Lines mark reversals and blocks; crosses, misses."
+        },
     )
 
 

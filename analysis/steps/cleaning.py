@@ -8,7 +8,7 @@ import pandas as pd
 from heartlock.analysis.choices import CleaningChoices
 from heartlock.analysis.cohorts import Visit
 from heartlock.analysis.eeg.cleaning import Cleaning, clean
-from heartlock.analysis.eeg.recording import Source, join_runs
+from heartlock.analysis.eeg.recording import read_recording
 from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.analysis.steps.heart import Heart
 
@@ -24,10 +24,7 @@ def clean_visit(
     file: Path,
 ) -> Cleaning:
     """Clean a visit's runs together, and save them in ``file``."""
-    recording = join_runs(
-        [Source(run.stem, run.read_raw(), run.read_ecg()) for run in visit.runs if run.has_eeg],
-        settings,
-    )
+    recording = read_recording(visit.runs, settings)
     beats = joined_beats(heart, recording.starts_s)
     raw, cleaning = clean(recording, beats, visit.task, settings, choices, seed)
     file.parent.mkdir(parents=True, exist_ok=True)

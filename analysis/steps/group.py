@@ -13,7 +13,7 @@ from heartlock.analysis.eeg.heartbeat.steps import group_step
 from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.analysis.report import cardiac
 from heartlock.analysis.report.behaviour import sections
-from heartlock.analysis.report.evoked import evoked_sections
+from heartlock.analysis.report.evoked import averages_section, evoked_sections
 from heartlock.analysis.report.regression import regression_sections
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.steps.heart import Heart
@@ -36,7 +36,7 @@ def evoked(responses: Sequence[Responses], task: str, settings: EegSettings) -> 
     if not responses:
         return []
     group = Group(responses)
-    found = evoked_sections(group, task, settings)
+    found = [averages_section(group), *evoked_sections(group, task, settings)]
     return found + regression_sections(group, settings) if task == "coins" else found
 
 

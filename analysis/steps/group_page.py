@@ -15,7 +15,8 @@ from heartlock.analysis.report.quality import counted, learning_curve
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.statistics.group import FEWEST_FOR_T
 from heartlock.analysis.steps.events import Events
-from heartlock.analysis.tables import write_table
+from heartlock.analysis.steps.learning import MODELLED_TASKS
+from heartlock.analysis.tables import numbers, write_table
 from heartlock.online.cardiac.settings import CardiacSettings
 
 _SHOWN = [
@@ -43,7 +44,7 @@ def write_group_page(
     """``sessions`` are those in the group, while ``people`` has a row for everyone."""
     model = fitted.regressor_model if fitted else None
     methods = methods_section(people, task, model, eeg, cardiac, seed)
-    sections = [_participants(people, exclusions)]
+    sections = [_participants(people, exclusions), *_ruled_out(sessions, people, task, model)]
     if not fitted and (curve := learning_curve([events.trials for events in sessions])):
         caption = {"accuracy": "Running accuracy, averaged over participants."}
         sections.append(Section("Learning", figures={"accuracy": curve}, captions=caption))
@@ -66,6 +67,24 @@ def write_group_page(
         write_table(Path(f"{stem}_trials.tsv"), fitted.trials)
     text = "\n\n".join(methods.paragraphs) + "\n"
     path.with_name(f"{stem.name}_methods.txt").write_text(text, encoding="utf-8")
+
+
+def _ruled_out(
+    sessions: Sequence[Events], people: pd.DataFrame, task: str, model: str | None
+) -> list[Section]:
+    reasons = {
+        "No EEG could be used, so there are no evoked responses.": not people["in_eeg_group"].any(),
+        "There are no heartbeats, so there are no cardiac phases or heartbeat effects.": (
+            numbers(people, "heart_rate_bpm").isna().all()
+        ),
+        "No event is named outcome, so nothing is locked to one or tagged. For another tool's "
+        "event codes, give --mapping.": not any(len(own.of_type("outcome")) for own in sessions),
+        "No learning model was fitted, so nothing is related to prediction errors.": (
+            task in MODELLED_TASKS and model is None
+        ),
+    }
+    paragraphs = tuple(text for text, holds in reasons.items() if holds)
+    return [Section("Analyses that these data do not allow", paragraphs)] if paragraphs else []
 
 
 def _participants(people: pd.DataFrame, exclusions: pd.DataFrame) -> Section:

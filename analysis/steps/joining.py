@@ -1,5 +1,6 @@
 """The results of the earlier steps, joined into what the EEG analyses take."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import mne
@@ -18,15 +19,27 @@ def join(
     events: Events, heart: Heart, regressors: pd.DataFrame, cleaning: Cleaning, file: Path
 ) -> Cleaned:
     """The cleaned recording in ``file``, with its beats, outcomes and cues."""
+    raw = mne.io.read_raw_fif(file, preload=True, verbose="error")
+    return with_events(raw, cleaning.starts_s, events, heart, regressors)
+
+
+def with_events(
+    raw: mne.io.BaseRaw,
+    starts_s: Mapping[str, float],
+    events: Events,
+    heart: Heart,
+    regressors: pd.DataFrame,
+) -> Cleaned:
+    """``starts_s`` says where each run begins in ``raw``."""
 
     def placed(table: pd.DataFrame) -> pd.DataFrame:
-        return on_joined_axis(with_trials(table, events, regressors), cleaning.starts_s)
+        return on_joined_axis(with_trials(table, events, regressors), starts_s)
 
     return Cleaned(
         participant=events.participant,
         task=events.task,
-        raw=mne.io.read_raw_fif(file, preload=True, verbose="error"),
-        beats=joined_beats(heart, cleaning.starts_s),
+        raw=raw,
+        beats=joined_beats(heart, starts_s),
         outcomes=placed(heart.outcomes),
         cues=placed(events.of_type("cue")),
     )

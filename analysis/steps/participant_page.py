@@ -7,8 +7,10 @@ import pandas as pd
 
 from heartlock.analysis.eeg.cleaning import Cleaning
 from heartlock.analysis.eeg.evoked import Responses
+from heartlock.analysis.eeg.group import Group
 from heartlock.analysis.plan import Departure
-from heartlock.analysis.report.cleaning import averages_section, cleaning_sections
+from heartlock.analysis.report.cleaning import cleaning_sections
+from heartlock.analysis.report.evoked import averages_section
 from heartlock.analysis.report.notices import departures_section, notices
 from heartlock.analysis.report.page import write_page
 from heartlock.analysis.report.quality import headline_facts
@@ -39,7 +41,7 @@ def write_participant_page(
     if cleaning:
         sections += cleaning_sections(cleaning, choices_file)
     if responses:
-        sections.append(averages_section(responses))
+        sections.append(averages_section(Group([responses])))
     write_page(
         path,
         title,

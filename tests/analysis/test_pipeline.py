@@ -189,7 +189,7 @@ def write_own_run(bids, participant, run, trials, raw, unfinished=False):
     write_run(bids, header, events, raw and Signal.from_raw(raw), sidecar=ending)
 
 
-def test_a_resumed_own_task_with_no_ecg_or_montage_beside_behaviour_alone(tmp_path):
+def test_a_resumed_own_task_with_no_ecg_or_montage_beside_people_with_no_eeg(tmp_path):
     raw = simulate(20, 0, sfreq=250, channels=6).raw.load_data(verbose="error").pick("eeg")
     raw.rename_channels(lambda name: f"E{CAP.index(name)}")
     write_own_run(tmp_path, "a", 1, range(1, 7), raw, unfinished=True)
@@ -197,6 +197,9 @@ def test_a_resumed_own_task_with_no_ecg_or_montage_beside_behaviour_alone(tmp_pa
     write_own_run(tmp_path, "b", 1, range(1, 13), None)
     simulate_cohort(tmp_path / "other", "weather", 1, trials=12, channels=0, jobs=1)
     shutil.copytree(tmp_path / "other" / "sub-01", tmp_path / "sub-01")
+
+    heart = simulate(30, 1, sfreq=250, channels=0, eog=False).raw
+    write_own_run(tmp_path, "c", 1, range(1, 13), heart)
 
     outcome = CliRunner().invoke(build(), ["analyse", str(tmp_path), "--jobs", "1"])
 
@@ -207,12 +210,12 @@ def test_a_resumed_own_task_with_no_ecg_or_montage_beside_behaviour_alone(tmp_pa
     assert epochs["onset"].tolist() == [*range(2, 12, 2), *range(22, 36, 2)]
     group = (tmp_path / "derivatives/heartlock/task-tones_report.html").read_text(encoding="utf-8")
     for said in (
-        "With 2 participants",
+        "12 outcomes have a cardiac phase",
         "was recorded, so nothing is tested",
-        "Uncalibrated rig (a)",
+        "Uncalibrated rig (a, c)",
     ):
         assert said in group
-    with pytest.raises(HeartlockError, match="behaviour alone"):
+    with pytest.raises(HeartlockError, match="has no EEG"):
         heartlock.read_epochs(tmp_path, "b")
 
     page = heartlock.quality_report(tmp_path, "a", "tones").read_text(encoding="utf-8")
