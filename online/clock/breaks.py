@@ -18,6 +18,8 @@ LONGEST_CHUNK_S = 0.06
 SMALL_STEP_WINDOW_S = 5.0
 # A busy PC delays its stamps by a millisecond or two for seconds on end, with nothing lost.
 SMALLEST_STEP_S = 0.003
+# It also delays a few in a row by this much. The less is allowed where a lost chunk is as short.
+BUSY_S = (0.006, 0.01)
 # Connectors poll at least this often; a Windows timer ticks every 15.6 ms.
 LONGEST_POLL_S = 0.02
 # Between two crystals.
@@ -69,7 +71,8 @@ def find_breaks(ticks: Ticks, sfreq: float) -> tuple[list[int], Bools]:
     spacing_s = np.median(np.diff(ticks["index"])) / sfreq if len(ticks) > 1 else 1.0
     tooth, period = _sawtooth(late, jitter, spacing_s)
     # Stamps with no jitter come from hardware, and show the loss of a single sample.
-    margin = max(0.75 / sfreq, 6 * jitter + 1.25 * tooth, min(0.01, 1000 * jitter))
+    busy = min(max(np.clip(0.6 * spacing_s, *BUSY_S), 1.5 / sfreq), 1000 * jitter)
+    margin = max(0.75 / sfreq, 6 * jitter + 1.25 * tooth, busy)
     ahead = max(4, round(SETTLE_S / spacing_s))
     backward = np.flatnonzero(np.diff(ticks["stamp"]) < -margin - LONGEST_CHUNK_S) + 1
     prompt = np.ones(len(ticks), bool)
@@ -130,7 +133,8 @@ def _small_steps(late: Floats, window: int, jitter: float, smallest: float) -> l
         level = percentile_filter(late, 20, window, origin=-(window // 2))[: 1 - window]
         change = level[window:] - level[:-window]
         at = int(np.argmax(np.abs(change)))
-        wander = 9 * np.median(np.abs(change)) if len(change) > 10 * window else 0.0
+        # Judged by the falls alone, or losses would hide each other.
+        wander = -9 * np.percentile(change, 25) if len(change) > 10 * window else 0.0
         if abs(change[at]) <= max(threshold, wander):
             break
         around = late[at : at + 2 * window]

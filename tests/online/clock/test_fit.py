@@ -174,3 +174,15 @@ def test_one_chunk_with_senseless_stamps_moves_no_event(wrong):
     sent = stamped(60, chunk=10, jitter_s=0.002)
     sent.stamps[20_000:20_010] = wrong
     assert worst_error(fitted(sent), sent, 0.1, 59) < 1
+
+
+@pytest.mark.parametrize("every_s", [3, 8])
+def test_short_chunks_that_are_lost_often_do_not_pass_for_a_slow_rate(every_s):
+    lost = [(at, 0.01) for at in range(5, 175, every_s)]
+    sent = stamped(180, chunk=10, jitter_s=0.002, lost=lost)
+    assert [s.lost for s in fitted(sent).segments] == [0, *[10] * len(lost)]
+
+
+def test_a_slow_device_whose_packets_are_pushed_sample_by_sample_has_no_gap():
+    sent = stamped(120, sfreq=130.0, chunk=1, jitter_s=0.0001, latency=lambda ready: -ready % 0.56)
+    assert len(fitted(sent).segments) == 1
