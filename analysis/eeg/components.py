@@ -10,7 +10,7 @@ from picard import picard
 from scipy import stats
 
 from heartlock.analysis.eeg.cardiac_field import Cycles, has_qrs
-from heartlock.arrays import Floats, Singles
+from heartlock.arrays import Bools, Floats, Singles
 
 FEWEST_COMPONENTS = 4
 _SAMPLES_PER_WEIGHT = 10
@@ -104,11 +104,13 @@ def label_components(
         # With no map to go by, a blink must at least be on more than one electrode.
         second, first = np.sort(np.abs(maps), axis=0)[-2:]
         frontal, sideways = second > 0.3 * first, np.zeros(len(flat), bool)
+        near = np.ones(len(flat), bool)
     else:
-        frontal, sideways = _around_eyes(maps[: len(positions)], positions)
+        frontal, sideways, near = _around_eyes(maps[: len(positions)], positions)
     blink = frontal & (skew > _BLINK_SKEW) & (peak_uv > _BLINK_UV)
     gaze = sideways & (kurtosis > _GLANCE_KURTOSIS) & (peak_uv > _GLANCE_UV)
-    ocular = eog_r > _EOG_CORRELATION
+    # An EOG electrode also sees the EEG at its reference, so correlation alone is not enough.
+    ocular = near & (eog_r > _EOG_CORRELATION)
 
     beat_share, cardiac = np.zeros(len(flat)), np.zeros(len(flat), bool)
     if heart is not None:
@@ -135,12 +137,12 @@ def label_components(
     )
 
 
-def _around_eyes(maps: Floats, positions: Floats) -> tuple[Floats, Floats]:
-    """Whether each map peaks on the forehead, and whether it is opposite at the two temples."""
+def _around_eyes(maps: Floats, positions: Floats) -> tuple[Bools, Bools, Bools]:
+    """Whether each map peaks on the forehead, is opposite at the temples, and peaks at either."""
     right, forward, up = (positions / np.linalg.norm(positions, axis=1, keepdims=True)).T
     high, low = maps.argmax(axis=0), maps.argmin(axis=0)
     forehead = forward >= min(0.75, forward.max() - 0.05)
     temple = (forward > 0.25) & (up < 0.5) & (np.abs(right) > 0.25)
     balanced = -maps.min(axis=0) > 0.4 * maps.max(axis=0)
     sideways = temple[high] & temple[low] & (right[high] * right[low] < 0) & balanced
-    return forehead[high] & (forward.max() > 0.5), sideways
+    return forehead[high] & (forward.max() > 0.5), sideways, forehead[high] | temple[high]

@@ -1,10 +1,13 @@
 """Cleaning scored from outside, against the parts of a simulated recording."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 
 from heartlock.analysis.choices import CleaningChoices
 from heartlock.analysis.eeg.cleaning import clean
+from heartlock.analysis.eeg.components import decompose
 from heartlock.analysis.eeg.recording import Source, join_runs
 from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.simulation.recording import SimulatedRecording
@@ -40,9 +43,9 @@ def cleaned(raw, beats, settings=None, task="weather", **choices):
 def score(simulated, responses=RESPONSES, settings=None):
     """The share of each artefact's variance removed, and of each response's amplitude kept.
 
-    The recording is cleaned twice, with and without its responses. What is left of an artefact is
-    whatever still follows its true time courses, and what is kept of the responses is the
-    difference between the two results.
+    The recording is cleaned, and then again with the same components but without its responses.
+    What is left of an artefact is whatever still follows its true time courses, and what is kept
+    of the responses is the difference between the two results.
     """
 
     def truth(*names):
@@ -54,7 +57,15 @@ def score(simulated, responses=RESPONSES, settings=None):
         raw = cleaned(simulated.part(*names), simulated.beats, settings)[0]
         return (1e6 * raw.get_data("eeg")).astype(np.float32)
 
-    plain = result("noise", "eyes", "cardiac", "bad_channels")
+    fitted = []
+
+    def fitted_once(*arguments):
+        fitted.append(fitted[0] if fitted else decompose(*arguments))
+        return fitted[0]
+
+    with mock.patch("heartlock.analysis.eeg.removal.decompose", fitted_once):
+        whole = result(*simulated.parts)
+        plain = result("noise", "eyes", "cardiac", "bad_channels")
     error = plain - truth("noise")
     scores = {}
     for name in ("eyes", "cardiac"):
@@ -62,7 +73,7 @@ def score(simulated, responses=RESPONSES, settings=None):
         power, maps = np.linalg.eigh(artefact.astype(float) @ artefact.T)
         courses = np.linalg.qr((maps[:, power > 1e-4 * power[-1]].T @ artefact).T)[0]
         scores[name] = 1 - ((error @ courses) ** 2).sum() / power.sum()
-    error = result(*simulated.parts) - plain - truth(*simulated.responses)
+    error = whole - plain - truth(*simulated.responses)
     for name in responses:
         planted = truth(name)
         scores[name] = 1 + (error * planted).sum(dtype=float) / (planted**2).sum(dtype=float)
