@@ -205,6 +205,9 @@ def _balance_sentence(outcomes: pd.DataFrame) -> str:
     if len(aimed):
         hits = (aimed["cardiac_phase"] == aimed["aimed_phase"]).mean()
         text += f" Of {len(aimed)} aimed outcomes, {hits:.1%} hit their phase."
+    assigned = outcomes.reindex(columns=["assigned_phase"])["assigned_phase"].isin(PHASES)
+    if lost := assigned.sum() - len(aimed) if assigned.any() else 0:
+        text += f" Another {lost} were assigned a phase, but were not aimed or have no tag."
     return text
 
 

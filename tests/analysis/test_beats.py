@@ -109,8 +109,10 @@ def test_the_report_counts_agreement_and_judges_balance_by_the_heart_s_own_share
 
 
 def test_aimed_outcomes_are_judged_by_their_hits():
-    events = outcomes_at([5.2, 6.2, 7.2, 8.4], aimed_phase="systole")
+    aimed = [None, *4 * ["systole"]]
+    events = outcomes_at([0.1, 5.2, 6.2, 7.2, 8.4], assigned_phase="systole", aimed_phase=aimed)
     beats = beats_of()
     balance = participant_sections({"run": beats}, tag_events(events, beats, SETTINGS), SETTINGS)[2]
     assert "against 100% expected. Of 4 aimed outcomes, 75.0% hit" in balance.headline
+    assert "Another 1 were assigned" in balance.headline
     assert balance.tables["phasebalance"]["p"].isna().all()
