@@ -60,8 +60,12 @@ class Capture:
         logged = Connections(self._folder)
         for entry in read_entries(self._path):
             logged.add(entry)
-        laid = {source.kind: lay_out(logged.parts(source.kind)) for source in self.sources}
-        return {kind: timeline for kind, timeline in laid.items() if timeline is not None}
+        laid = {}
+        for source in self.sources:
+            if (timeline := lay_out(logged.parts(source.kind))) is None:
+                raise HeartlockError(source.fault(pylsl.local_clock()))
+            laid[source.kind] = timeline
+        return laid
 
     def close(self) -> None:
         for source in self.sources:

@@ -131,6 +131,8 @@ class Source:
                 "or press Escape and go on with --resume."
             )
         clock = self.connection.clock.latest
+        if clock is None and self.connection.clock.count > self.connection.layout.stream.sfreq:
+            return f"The {what} stream's time stamps are not numbers. Restart its connector."
         if clock is not None and abs(clock.delay_s) > WRONG_CLOCK_S:
             return (
                 f"The {what} stream's time stamps are {clock.delay_s:.1f} s from now, so events "

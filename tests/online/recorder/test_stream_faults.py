@@ -8,10 +8,12 @@ import numpy as np
 import pylsl
 import pytest
 
+from heartlock.errors import HeartlockError
 from heartlock.online.dataset.journal.format import Found
 from heartlock.online.dataset.journal.reader import read_entries
 from heartlock.online.dataset.journal.writer import SampleFiles
 from heartlock.online.recorder import disk
+from heartlock.online.recorder.capture import capturing
 from heartlock.online.rig.profile import Profile
 from heartlock.simulation.body import Body
 from heartlock.simulation.connectors import ECG, NOTHING
@@ -233,3 +235,12 @@ def test_a_task_that_dies_leaves_a_whole_recording(tmp_path):
         toy.trials(3)
     assert toy.outcomes()["cardiac_phase"].notna().sum() == 3
     assert toy.run().read_sidecar()["Heartlock"]["ending"] == {"name": "interrupted"}
+
+
+def test_stamps_that_are_not_numbers_are_refused(tmp_path):
+    source = amplifier()
+    source.stamp_error_s = np.nan
+    with source, capturing(Profile(), tmp_path, rehearsal=True) as capture:
+        until(lambda: (capture.record(), capture.sources[0].written > 1500)[1])
+        with pytest.raises(HeartlockError, match="not numbers"):
+            capture.timelines()
