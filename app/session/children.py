@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from heartlock.experiment.settings import ScreenSettings
@@ -42,7 +43,7 @@ class LocalRecorder:
     """The recorder of one run, started again whenever it dies."""
 
     def __init__(self, folder: Path, token: str, say: Callable[[str], None]) -> None:
-        self._start = lambda: _start(folder, "record", "--token", token)
+        self._start = partial(_start, folder, "record", "--token", token)
         self._say = say
         self._process = self._start()
         self._wanted = True
