@@ -5,6 +5,7 @@ what they need inside the function, so that ``--help`` stays quick.
 """
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -36,6 +37,9 @@ def build() -> typer.Typer:
 
 def main() -> None:
     """Run a command, and show a fault that the user can mend without a traceback."""
+    # Windows gives redirected output a code page that lacks most letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build()(prog_name="heartlock")
     except HeartlockError as error:
