@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pylsl
 
+from heartlock.online.cardiac.phase import BOUNDARY
 from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.dataset.declaration import Column, Declaration, EventType, RunHeader
 from heartlock.online.dataset.description import SIMULATED_DATASET
@@ -161,3 +162,8 @@ def true_time_since_r(toy, source, light_s=0.0):
     at = (np.array(toy.times) + light_s - source.started) * source.true_rate
     at /= source.connector.sfreq
     return at - beats[np.searchsorted(beats, at) - 1]
+
+
+def judged(outcomes):
+    """Which outcomes got their tag. One that chanced on the edge of a phase rightly has none."""
+    return outcomes["cardiac_phase"].notna() | (outcomes["cardiac_reason"] == BOUNDARY)

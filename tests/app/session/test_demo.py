@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from wfdb.processing import xqrs_detect
 
+from heartlock.online.cardiac.phase import BOUNDARY
 from heartlock.online.dataset.reading import find_runs
 from support.command import heartlock
+from support.lab import judged
 from support.validator import bids_issues
 
 
@@ -29,7 +31,7 @@ def test_the_demo_goes_from_the_task_to_valid_bids_and_a_report(tmp_path, task):
     (run,) = find_runs(root)
     outcomes = outcomes_of(run)
     assert (run.task, len(outcomes)) == (task, 6)
-    assert outcomes["cardiac_phase"].isin(["systole", "diastole"]).all()
+    assert judged(outcomes).all()
     assert (run.read_raw().info["sfreq"], len(run.read_raw().ch_names)) == (1000, 65)
     assert run.read_sidecar()["Heartlock"]["rehearsal"]
     assert bids_issues(root) == []
@@ -52,6 +54,7 @@ def test_a_replay_stores_the_file_from_its_first_sample_and_ends_with_it(tmp_pat
     outcomes = outcomes_of(run).query("onset < 19.5")
     expected = outcomes["onset"] - beats[np.searchsorted(beats, outcomes["onset"]) - 1]
     clear = np.minimum(expected, outcomes["time_since_r"].fillna(1)) > 0.01
+    clear &= outcomes["cardiac_reason"] != BOUNDARY
     assert len(outcomes) >= 4
     np.testing.assert_allclose(outcomes["time_since_r"][clear], expected[clear], atol=0.01)
 

@@ -16,7 +16,7 @@ from heartlock.online.link import MemoryLink
 from heartlock.simulation.display import SimulatedDisplay
 from heartlock.simulation.participant import simulated_participant
 from support.command import heartlock, short_study, start
-from support.lab import amplifier, until
+from support.lab import amplifier, judged, until
 from support.validator import bids_issues
 
 RUN = ("run", "weather", "--participant", "07", "--autoplay")
@@ -126,5 +126,5 @@ def test_a_task_on_a_pc_whose_clock_is_days_ahead_lands_on_the_right_samples(tmp
     flips = np.array([journal(there).markers[n].time for n in outcomes["marker"]]) - 3 * 86400
     stored = run.read_raw().get_data("SampleCounter")[0][outcomes["sample"].astype(int)]
     assert stored == pytest.approx((flips - source.started) * source.true_rate, abs=1)
-    assert outcomes["cardiac_phase"].notna().sum() == 3
+    assert judged(outcomes).sum() == 3
     assert "nothing to recover" in heartlock(there.folder, "recover")

@@ -14,7 +14,16 @@ from heartlock.online.reports import NoteReport, Request, TagReport, TrialReport
 from heartlock.online.rig.calibration import Calibration
 from heartlock.online.streams.finding import text_outlet
 from heartlock.online.streams.watch import Watch
-from support.lab import SETUP, SMALL, amplifier, recorded, sample_errors, true_time_since_r, until
+from support.lab import (
+    SETUP,
+    SMALL,
+    amplifier,
+    judged,
+    recorded,
+    sample_errors,
+    true_time_since_r,
+    until,
+)
 from support.validator import bids_issues
 
 LAG_S, LIGHT_S = 0.052, 0.012
@@ -85,7 +94,7 @@ def test_tags_wait_for_late_data_and_match_the_true_beats(lab):
     true = true_time_since_r(lab.toy, lab.source, LIGHT_S)
     outcomes = lab.toy.outcomes()
     clear = (true > 0.005) & (np.abs(true - 0.3) > 0.005) & (outcomes["time_since_r"] > 0.005)
-    assert outcomes["cardiac_phase"].notna().all()
+    assert judged(outcomes).all()
     assert outcomes["time_since_r"][clear].to_numpy() == pytest.approx(true[clear], abs=0.004)
     assert ((outcomes["cardiac_phase"] == "systole") == (true < 0.3))[clear].all()
 

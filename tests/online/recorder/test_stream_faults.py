@@ -21,6 +21,7 @@ from support.lab import (
     CHANNELS,
     Toy,
     amplifier,
+    judged,
     recorded,
     recorder,
     sample_errors,
@@ -60,7 +61,7 @@ def test_lost_samples_are_counted_and_marked_and_nothing_is_tagged_across_them(t
     assert sample_errors(toy, source, [0, 1, 2, 4, 5, 6]).max() <= 1
     in_gap = toy.outcomes().loc[3]
     assert (in_gap["clock_flag"], in_gap["cardiac_reason"]) == ("gap", "gap in the ECG")
-    assert toy.outcomes()["cardiac_phase"].isna().tolist() == [False] * 3 + [True] + [False] * 3
+    assert judged(toy.outcomes()).tolist() == [True] * 3 + [False] + [True] * 3
     assert "samples were lost" in toy.alarms["gap"]
     beats = [b.rr_s for b in live_beats(toy) if b.rr_s is not None]
     assert max(beats) < 1.2
@@ -164,7 +165,7 @@ def test_nan_and_infinity_are_kept_and_marked_and_stop_nothing(tmp_path):
     spoilt = np.flatnonzero(np.isnan(raw.get_data("Fz")[0]))
     assert (spoilt[0], len(spoilt)) == (row.sample, round(row.duration * 1000))
     assert np.isinf(raw.get_data("Cz")[0][spoilt]).all()
-    assert toy.outcomes()["cardiac_phase"].isna().tolist() == [True, False, False]
+    assert judged(toy.outcomes()).tolist() == [False, True, True]
     assert "not finite" in toy.alarms
 
 
@@ -233,7 +234,7 @@ def test_a_task_that_dies_leaves_a_whole_recording(tmp_path):
     with amplifier(), recorded(tmp_path, ends=False) as toy:
         toy.ready()
         toy.trials(3)
-    assert toy.outcomes()["cardiac_phase"].notna().sum() == 3
+    assert judged(toy.outcomes()).sum() == 3
     assert toy.run().read_sidecar()["Heartlock"]["ending"] == {"name": "interrupted"}
 
 
