@@ -1,6 +1,11 @@
 """Finding streams, and making our own."""
 
+import os
+from pathlib import Path
+
 import pylsl
+
+from heartlock.online.streams.loopback import CONFINED
 
 MARKERS = "heartlock-markers"
 REPORTS = "heartlock-reports"
@@ -8,6 +13,11 @@ CONTROL = "heartlock-control"
 
 # A shorter search misses outlets, and so could miss that two share a name.
 SEARCH_S = 1.0
+
+# liblsl falls back to multicast, silently, if it cannot open its configuration: as on Windows, when
+# the path has letters outside the code page. So a confined process hands it the text.
+if CONFINED in os.environ:
+    pylsl.set_config_content(Path(os.environ[CONFINED]).read_text(encoding="utf-8"))
 # A connection can die without a word, as when a cable is pulled or the other PC loses power.
 DEAD_S = 10.0
 
