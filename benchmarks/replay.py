@@ -36,7 +36,7 @@ def main():
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": scratch}
         demos = [subprocess.Popen([*demo, file, file.stem], **quiet) for file in files]
         assert [process.wait() for process in demos] == [0] * len(files)
-        print("recording    outcomes  tagged (target 95%)  worst difference (target 10 ms)")
+        print("recording    outcomes  tagged (target 95%)  within 10 ms, and the worst")
         for file in files:
             (run,) = find_runs(Path(scratch, file.stem, "bids"))
             beats = reference_beats(run.read_ecg(), run.read_raw().info["sfreq"])
@@ -44,9 +44,10 @@ def main():
             tagged = outcomes.dropna(subset="time_since_r")
             live = (tagged["onset"] - tagged["time_since_r"]).to_numpy()
             last = beats[np.searchsorted(beats, tagged["onset"], side="right") - 1]
+            apart = np.abs(live - last)
             print(
                 f"{file.stem}  {len(outcomes):8d}  {len(tagged) / len(outcomes):19.1%}  "
-                f"{1000 * np.abs(live - last).max():.1f} ms",
+                f"{(apart <= 0.01).sum()} of {len(apart)}, {1000 * apart.max():.1f} ms",
                 outcomes["cardiac_reason"].value_counts().to_dict(),
             )
 
