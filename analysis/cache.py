@@ -16,6 +16,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 import heartlock
+from heartlock.errors import HeartlockError
 from heartlock.online.dataset.files import read_json, write_json, write_whole
 from heartlock.online.dataset.reading import Run
 
@@ -68,7 +69,13 @@ class Job(Generic[T]):
         """Delete the result and the files, so that none is mistaken for a current one."""
         (self.folder / f"{self.name}.json").unlink(missing_ok=True)
         for file in self._files():
-            file.unlink()
+            try:
+                file.unlink()
+            except PermissionError:
+                raise HeartlockError(
+                    f"{file} cannot be replaced. Close it in any other program, such as a "
+                    "spreadsheet, and run the analysis again."
+                ) from None
 
     def _files(self) -> list[Path]:
         return [

@@ -27,7 +27,7 @@ COHORTS = (
 )
 
 
-def main(participants=24):
+def main(participants=32):
     for seed, (task, trials, kind, effects) in enumerate(COHORTS):
         with tempfile.TemporaryDirectory() as name:
             bids, channels = Path(name), [*CAP[:26], "POz", "A1", "A2"]

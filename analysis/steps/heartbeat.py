@@ -27,7 +27,8 @@ def heartbeat_evidence(
     """None where those analyses do not apply."""
     if not heart.has_beats:
         return None
-    return participant_step(join(events, heart, regressors, cleaning, file), settings, seed)
+    cleaned = join(events, heart, regressors, cleaning, file, preload=False)
+    return participant_step(cleaned, settings, seed)
 
 
 def evidence_without_eeg(

@@ -16,10 +16,15 @@ _TRIAL = ["run", "trial_index"]
 
 
 def join(
-    events: Events, heart: Heart, regressors: pd.DataFrame, cleaning: Cleaning, file: Path
+    events: Events,
+    heart: Heart,
+    regressors: pd.DataFrame,
+    cleaning: Cleaning,
+    file: Path,
+    preload: bool = True,
 ) -> Cleaned:
     """The cleaned recording in ``file``, with its beats, outcomes and cues."""
-    raw = mne.io.read_raw_fif(file, preload=True, verbose="error")
+    raw = mne.io.read_raw_fif(file, preload=preload, verbose="error")
     return with_events(raw, cleaning.starts_s, events, heart, regressors)
 
 

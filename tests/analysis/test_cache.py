@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from heartlock.analysis import cache
 from heartlock.analysis.cache import Cache
 from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.analysis.steps.cleaning import clean_visit
+from heartlock.errors import HeartlockError
 
 
 def write(table, settings, path):
@@ -35,6 +37,23 @@ def test_a_job_is_stale_after_any_change_of_its_inputs_settings_or_outputs(tmp_p
         job().run()
     shutil.copytree(tmp_path / "cache", tmp_path / "from elsewhere")
     assert not job(folder="from elsewhere").is_done
+
+
+def test_a_table_that_is_open_elsewhere_is_named(tmp_path, monkeypatch):
+    out = tmp_path / "open.tsv"
+    arguments = (pd.DataFrame({"x": [1]}), CleaningSettings(), out)
+    job = Cache(tmp_path).job("a", write, *arguments, outputs=[out])
+    job.run()
+    unlink = Path.unlink
+
+    def as_on_windows(path, **options):
+        if path == out:
+            raise PermissionError
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    with pytest.raises(HeartlockError, match=r"open\.tsv cannot be replaced"):
+        job.run()
 
 
 def test_an_interrupted_job_leaves_no_earlier_result_looking_current(tmp_path):
