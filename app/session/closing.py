@@ -12,7 +12,7 @@ def tell_ending(ending: Ending, say: Callable[[str], None]) -> None:
         say(f"The session is complete: {ending.trials} trials.")
     else:
         say(
-            f"{HOW.get(ending.reason, ending.reason)} All {ending.trials} finished trials are "
+            f"{HOW.get(ending.reason, ending.reason)} Every finished trial ({ending.trials}) is "
             "saved. To go on from there, run the same command with --resume."
         )
     if pay := ending.pay:

@@ -55,8 +55,8 @@ def next_run(root: Path, participant: str, task: str, resume: bool) -> NextRun:
         )
     if earlier and not resume:
         raise HeartlockError(
-            f"The ID {participant} is already used: {subject} has {len(earlier)} trials of {task}, "
-            "which are untouched. Use another ID, or --resume to continue that session."
+            f"The ID {participant} is already used: it has done {task} to trial {len(earlier)}, "
+            "and that is untouched. Use another ID, or --resume to continue that session."
         )
     if resume and not folders:
         raise HeartlockError(f"{subject} has no {task} session to resume in {root}.")

@@ -34,12 +34,13 @@ class Built:
 
     def __str__(self) -> str:
         header, ending = self.journal.opening.header, self.journal.ending()
+        trials = len(self.journal.trials())
         signal = f"{self.seconds:.0f} s of EEG" if self.seconds else "no EEG"
         lost = f", of which {self.lost_s:.2f} s are gaps" if self.lost_s else ""
         return (
             f"sub-{header.participant} {header.task.name} run {header.run} "
             f"({ending.name if ending else 'interrupted'}): "
-            f"{len(self.journal.trials())} trials, {signal}{lost}"
+            f"{trials} trial{'s' * (trials != 1)}, {signal}{lost}"
         )
 
 
