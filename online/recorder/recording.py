@@ -27,8 +27,9 @@ from heartlock.online.streams.inlet import Inlet
 from heartlock.online.streams.publish import Publisher
 
 STATUS_S = 0.25
-SHORTEST_STEP_S = 0.008
-LONGEST_WAIT_S = 0.025
+# The shortest step, and the longest wait for ECG in it. A task that aims its outcomes needs each
+# beat at once. For any other, reading less often halves the recorder's work.
+PACE_S, AIMING_PACE_S = (0.02, 0.0), (0.004, 0.025)
 # Recorded after the task's last marker, so that its last epoch and tag are whole.
 AFTER_END_S = (1.0, 3.0)
 # A task on another PC may only be cut off for a while.
@@ -85,13 +86,15 @@ class Recording:
     def run(self) -> None:
         """Record until the task has ended or died, or the disk fails."""
         tended = 0.0
+        aiming = "assigned_shares" in self._opening.header.settings
+        step_s, wait_s = AIMING_PACE_S if aiming else PACE_S
         try:
             while not self._over(now := pylsl.local_clock()):
-                self._step()
+                self._step(wait_s)
                 if now - tended >= STATUS_S:
                     tended = now
                     self._tend(pylsl.local_clock())
-                time.sleep(max(0.0, now + SHORTEST_STEP_S - pylsl.local_clock()))
+                time.sleep(max(0.0, now + step_s - pylsl.local_clock()))
             self._found(self._tagging.tags(now, last_call=True))
         except OSError as error:
             self.status = self.status.model_copy(update={"stop": disk.cannot_write(error)})
@@ -106,11 +109,11 @@ class Recording:
         layout = self._sources[0].layout if self._sources else None
         return lags_for(self._opening.setup.calibrations, layout.stream if layout else None)
 
-    def _step(self) -> None:
+    def _step(self, wait_s: float) -> None:
         # The ECG's source is last, and the one worth waiting on: beats are wanted at once.
         for source in self._sources:
             heart = source is self._sources[-1]
-            samples = source.read(LONGEST_WAIT_S if heart else 0.0)
+            samples = source.read(wait_s if heart else 0.0)
             if samples is not None and heart:
                 self._found(self._tagging.push(samples, self._lags, pylsl.local_clock()))
             if samples is not None and source.kind == "eeg":

@@ -29,7 +29,7 @@ class Inlet:
         self.info: pylsl.StreamInfo | None = None
         """The full header; None until connected."""
         self._inlet = pylsl.StreamInlet(found, buffer_s, recover=False, as_numpy=True)
-        self._at_most = max(256, round(found.nominal_srate()))
+        self._at_most = max(32, round(found.nominal_srate()))
         self._offset = (0.0, 0.0)
         threading.Thread(target=self._connect, daemon=True).start()
 
