@@ -1,10 +1,14 @@
 """Planted effects, from simulated raw BIDS through the fitted models to the group's tests.
 
-python benchmarks/evoked.py [PARTICIPANTS]
+    python benchmarks/evoked.py [planted|null]
+
+"planted" has a cohort of 32 for each task, with effects and without. One cohort with no effects
+may show one by chance, so "null" counts how often that happens in many small ones.
 """
 
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import heartlock
@@ -19,39 +23,65 @@ from heartlock.simulation.head import CAP
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.planted import recovered, significant
 
+# The task, participants, trials, seed, name and effects.
 COHORTS = (
-    ("coins", 600, "planted", Effects()),
-    ("coins", 240, "null", Effects.null()),
-    ("weather", 180, "planted", Effects()),
-    ("weather", 120, "null", Effects.null()),
+    ("coins", 32, 600, 0, "planted", Effects()),
+    ("coins", 32, 240, 1, "null", Effects.null()),
+    ("weather", 32, 180, 2, "planted", Effects()),
+    ("weather", 32, 120, 3, "null", Effects.null()),
+    ("coins", 4, 300, 7, "planted in a tenth of the noise", Effects(noise=0.1)),
 )
+NULL_COHORTS, NULL_SIZE = 20, 8
 
 
-def main(participants=32):
-    for seed, (task, trials, kind, effects) in enumerate(COHORTS):
+def responses_of(bids, task, participants, channels, **options):
+    simulate_cohort(bids, task, participants, channels=[*channels, "A1", "A2"], jobs=1, **options)
+    responses = []
+    for number in range(1, participants + 1):
+        cleaned = heartlock.read_cleaned(bids, f"{number:02d}")
+        reference = "earlobes" if task == "coins" else "average"
+        accuracy = cleaned.outcomes["correct"].mean()
+        responses.append(evoked_responses(cleaned, EegSettings(), reference, accuracy))
+    return responses
+
+
+def findings(responses, task):
+    return significant(evoked(responses, task, EegSettings()))
+
+
+def planted():
+    for task, size, trials, seed, kind, effects in COHORTS:
         with tempfile.TemporaryDirectory() as name:
-            bids, channels = Path(name), [*CAP[:26], "POz", "A1", "A2"]
-            simulate_cohort(
-                *(bids, task, participants),
-                effects=effects,
-                trials=trials,
-                channels=channels,
-                seed=seed,
-                sfreq=100,
-                jobs=1,
-            )
-            responses = []
-            for number in range(1, participants + 1):
-                cleaned = heartlock.read_cleaned(bids, f"{number:02d}")
-                reference = "earlobes" if task == "coins" else "average"
-                accuracy = cleaned.outcomes["correct"].mean()
-                responses.append(evoked_responses(cleaned, EegSettings(), reference, accuracy))
-            print(f"\n{task}, {kind}: {participants} participants, {trials} trials")
-            if kind == "planted":
-                print(recovered(Group(responses), task, bids).round(2).to_string())
-            found = significant(evoked(responses, task, EegSettings()))
-            print("Significant after correction:", *(found or ["nothing"]), sep="\n  ", flush=True)
+            options = {"effects": effects, "trials": trials, "sfreq": 100, "seed": seed}
+            responses = responses_of(Path(name), task, size, [*CAP[:26], "POz"], **options)
+            print(f"\n{task}, {kind}: {size} participants, {trials} trials")
+            if kind != "null":
+                print(recovered(Group(responses), task, Path(name)).round(2).to_string())
+        found = [
+            f"{table}: {test}"
+            for table, tests in findings(responses, task).items()
+            for test in tests
+        ]
+        print("Significant after correction:", *(found or ["nothing"]), sep="\n  ", flush=True)
+
+
+def null():
+    everyone, alarms = [], Counter()
+    for seed in range(100, 100 + NULL_COHORTS):
+        with tempfile.TemporaryDirectory() as name:
+            options = {"effects": Effects.null(), "trials": 120, "sfreq": 100, "seed": seed}
+            responses = responses_of(Path(name), "coins", NULL_SIZE, CAP[:8], **options)
+        alarms.update(
+            {family: bool(tests) for family, tests in findings(responses, "coins").items()}
+        )
+        everyone += responses
+    print(f"\nOf {NULL_COHORTS} coin cohorts with no effects, those with a finding (target: 5%):")
+    for family, count in alarms.items():
+        print(f"  {family}: {count}")
+    pooled = [test for tests in findings(everyone, "coins").values() for test in tests]
+    print(f"All {len(everyone)} together, which would show a bias:", *(pooled or ["nothing"]))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    for part in sys.argv[1:] or ["planted", "null"]:
+        {"planted": planted, "null": null}[part]()

@@ -12,6 +12,7 @@ from heartlock.analysis.report.style import BLUE, GREY, VERMILION, panels
 from heartlock.analysis.steps.events import Events
 from heartlock.analysis.steps.heart import Heart
 from heartlock.analysis.tables import numbers
+from heartlock.online.cardiac.lead import LOWEST_SFREQ
 from heartlock.online.dataset.events import CLOCK_JUMP, GAP, NOT_FINITE
 
 _FAULTS = {GAP: "gap", CLOCK_JUMP: "clock jump", NOT_FINITE: "invalid span"}
@@ -157,5 +158,8 @@ def _recording(events: Events, heart: Heart | None) -> Section:
             f"{beats['ectopic'].sum()} ectopic."
         )
     else:
-        lines.append("ECG: none, or no beats in it, so no outcome has a cardiac phase.")
+        lines.append(
+            f"ECG: none, or with no beats, or sampled below {LOWEST_SFREQ} Hz. So no outcome has a "
+            "cardiac phase."
+        )
     return Section("Recording", tuple(lines))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from heartlock.analysis.beats import run_beats, tag_events
+from heartlock.analysis.beats import BEAT_COLUMNS, run_beats, tag_events
 from heartlock.analysis.cohorts import Visit
 from heartlock.analysis.steps.events import Events
+from heartlock.online.cardiac.lead import LOWEST_SFREQ
 from heartlock.online.cardiac.settings import CardiacSettings
 
 
@@ -25,7 +26,14 @@ class Heart:
 
 def tag_outcomes(visit: Visit, events: Events, settings: CardiacSettings) -> Heart:
     """Find the beats of each run, with any corrections, and tag its outcomes."""
-    beats = {run.stem: run_beats(run, visit.decisions, settings) for run in visit.runs}
+    none = pd.DataFrame(columns=list(BEAT_COLUMNS)).astype(BEAT_COLUMNS)
+    # An ECG that is sampled too slowly for its beats must not cost the participant their EEG.
+    beats = {
+        run.stem: run_beats(run, visit.decisions, settings)
+        if run.read_sidecar().get("SamplingFrequency", LOWEST_SFREQ) >= LOWEST_SFREQ
+        else none
+        for run in visit.runs
+    }
     tagged = [
         tag_events(events.table[events.table["recording"] == name], own, settings)
         for name, own in beats.items()

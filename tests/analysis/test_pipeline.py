@@ -224,6 +224,12 @@ def test_a_resumed_own_task_with_no_ecg_or_montage_beside_people_with_no_eeg(tmp
     assert "Rehearsal" not in page
 
 
+def test_an_ecg_too_slow_for_its_beats_leaves_the_eeg_usable(tmp_path):
+    write_own_run(tmp_path, "a", 1, range(1, 5), simulate(20, 0, sfreq=50, channels=6).raw)
+    epochs = heartlock.read_epochs(tmp_path, "a")
+    assert epochs.metadata["cardiac_phase"].tolist() == ["n/a"] * 4
+
+
 def test_real_resting_eeg_in_another_tools_bids_gives_beat_locked_epochs(reference_data, tmp_path):
     raw = mne.io.read_raw_edf(reference_data / "recordings/eegmat/Subject00_1.edf", verbose="error")
     raw.set_channel_types({"ECG ECG": "ecg"})

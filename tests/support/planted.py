@@ -61,13 +61,12 @@ def recovered(group, task, bids):
 
 
 def significant(sections):
-    """The names of the tests that the report counts as findings."""
-    found = []
-    for table in (table for section in sections for table in section.tables.values()):
+    """For each family of tests that the report corrects together, those that it calls findings."""
+    found = {}
+    for key, table in (item for section in sections for item in section.tables.items()):
         for column in {"p_holm", "p_bonferroni"} & set(table):
-            found += table.loc[table[column] < 0.05, "test"].tolist()
+            found[key] = table.loc[table[column] < 0.05, "test"].tolist()
         if {"contrast", "p_fdr"} <= set(table):
-            found += [
-                f"{c} over time" for c in table.loc[table["p_fdr"] < 0.05, "contrast"].unique()
-            ]
+            for contrast, course in table.groupby("contrast"):
+                found[f"{key}, {contrast}"] = ["over time"] if course["p_fdr"].min() < 0.05 else []
     return found
