@@ -51,7 +51,7 @@ def run_world(name, participants, cohorts, seed):
         )
     rates = 100 * (pd.DataFrame(rows) < 0.05).mean()
     peak = np.mean([az for _, az, _ in people], axis=0).max()
-    print(f"{name}: done; controlled Az peaks at {peak:.3f}", flush=True)
+    print(f"{name}: {rates.round(1).tolist()}; controlled Az peaks at {peak:.3f}", flush=True)
     return rates.set_axis(pd.MultiIndex.from_tuples(rates.index)), time.process_time() - started
 
 
