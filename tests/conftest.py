@@ -12,6 +12,8 @@ os.environ.pop(CONFINED, None)
 confine_to_loopback()
 os.environ.pop("DISPLAY", None)
 os.environ["PSYCHOPYNOPACKAGES"] = "1"
+# The workers share the cores already.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -6,6 +6,7 @@ what they need inside the function, so that ``--help`` stays quick.
 
 import importlib
 import io
+import os
 import pkgutil
 import sys
 
@@ -37,6 +38,10 @@ def build() -> typer.Typer:
 
 def main() -> None:
     """Run a command, and show a fault that the user can mend without a traceback."""
+    # Our work is shared out by process. A matrix library's own threads spin while they wait, and
+    # would take the cores that the task and the recorder need.
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
     # Windows gives redirected output a code page that lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

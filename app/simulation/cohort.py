@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
 
 from heartlock.analysis.behaviour.agents import Lesson
 from heartlock.errors import HeartlockError
@@ -131,7 +132,7 @@ def simulate_cohort(
     work = values + _TRIAL_COST * first.planned_trials * len(waiting)
     workers = jobs if work > _WORTH_PROCESSES and len(waiting) > 1 else 1
     written = Parallel(workers, return_as="generator_unordered")(
-        delayed(_write_participant)(root.resolve(), cohort, number) for number in waiting
+        delayed(_on_one_thread)(root.resolve(), cohort, number) for number in waiting
     )
     list(progress(written, "Simulating", len(waiting)))
     return truth_folder(root)
@@ -169,6 +170,12 @@ def _finished(root: Path, task: str, recipe: dict[str, Any]) -> set[str]:
             f"{root} holds a {task} cohort that was made with other options. Use another folder."
         )
     return done
+
+
+def _on_one_thread(root: Path, cohort: Cohort, number: int) -> None:
+    """Sums taken by several threads round differently, and a seed must give the same samples."""
+    with threadpool_limits(1):
+        _write_participant(root, cohort, number)
 
 
 def _write_participant(root: Path, cohort: Cohort, number: int) -> None:

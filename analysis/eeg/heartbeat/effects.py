@@ -9,6 +9,7 @@ import mne
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from heartlock.analysis.eeg.heartbeat import design, published
 from heartlock.analysis.eeg.heartbeat.evidence import ControlledModel, Evidence
@@ -84,12 +85,14 @@ def heartbeat_effects(
             recording = checked_recording(given, systole_s)
         except HeartlockError as error:
             raise HeartlockError(f"Recording {number}: {error}") from None
-        if (model := fit_model(recording, settings)) is None:
+        # On matrices this small, threads mostly wait for each other.
+        with threadpool_limits(1):
+            if (model := fit_model(recording, settings)) is not None:
+                cohort.append(measure(recording, model, settings))
+        if model is None:
             fewest = settings.fewest_trials
             message = f"Recording {number} is left out: it has under {fewest} usable outcomes."
             warnings.warn(message, stacklevel=2)
-        else:
-            cohort.append(measure(recording, model, settings))
     if len(cohort) < FEWEST_FOR_T:
         raise HeartlockError(
             f"The tests are across participants, and need at least {FEWEST_FOR_T} with "

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 from heartlock.commands import build
@@ -60,7 +61,8 @@ def test_cues_and_phases_in_the_dataset_match_its_signals(root):
 
 def test_a_second_call_adds_who_is_missing_in_parallel_with_equal_results(tmp_path, monkeypatch):
     small = {"trials": 10, "sfreq": 50, "channels": 2}
-    simulate_cohort(tmp_path / "a", "coins", 3, **small)
+    with threadpool_limits(2):
+        simulate_cohort(tmp_path / "a", "coins", 3, **small)
     simulate_cohort(tmp_path / "b", "coins", 1, **small)
     first = next((tmp_path / "b").rglob("*.eeg"))
     written = first.stat().st_mtime_ns
