@@ -115,7 +115,8 @@ def time_course(wave: GroupWave) -> pd.DataFrame:
 
 
 def significant_spans(course: pd.DataFrame) -> list[tuple[float, float]]:
-    """The first and last time of each stretch that survives FDR."""
+    """The first and last time of each stretch that survives FDR, and is not a mere blip."""
     times = course["time_s"].to_numpy()
     survives = (course["p_fdr"] < ALPHA).to_numpy()
-    return [(float(times[start]), float(times[stop - 1])) for start, stop in spans(survives)]
+    found = [(float(times[start]), float(times[stop - 1])) for start, stop in spans(survives)]
+    return [(first, last) for first, last in found if last - first > BLIP_S]

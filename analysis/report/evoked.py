@@ -148,7 +148,7 @@ def _section(
     findings = []
     for contrast, course in courses.items():
         spans = ", ".join(window_names(significant_spans(course)))
-        verdict = f"a difference at {spans}" if spans else "no difference survives FDR"
+        verdict = f"a difference at {spans}" if spans else "no lasting difference survives FDR"
         if course["n"].iloc[0] < FEWEST_FOR_T:
             verdict = f"not tested, as that needs {FEWEST_FOR_T} participants"
         findings.append(f"{contrast.first.capitalize()} against {contrast.second}: {verdict}.")
@@ -175,7 +175,7 @@ def _section(
         },
         captions={
             key: "Means with their standard errors. The black bar marks where the two differ "
-            f"(FDR over time, q < {ALPHA}). Maps are the first condition minus the second.",
+            f"(FDR over time, q < {ALPHA}, for over 15 ms). Maps are the first less the second.",
             f"{key}_windows": "The differences in µV in each window, with Holm's correction.",
             f"{key}_participants": "The same for each participant.",
             f"{key}_times": "The differences at each time.",
