@@ -13,6 +13,9 @@ from heartlock.analysis.eeg.layout import standard_name
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T
 from heartlock.arrays import Floats
 
+# FDR lets a few false samples through. The weather paper discards effects this short.
+BLIP_S = 0.015
+
 
 @dataclass(frozen=True)
 class GroupWave:
