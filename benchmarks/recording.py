@@ -114,7 +114,7 @@ class Hashed(Synthetic):
     def matches(self, path, width):
         """Whether the file is, bit for bit, the start of what was sent."""
         held = path.stat().st_size // (4 * width)
-        whole = max(count for count in self.digests if count <= held)
+        whole = max(count for count in list(self.digests) if count <= held)
         digest = hashlib.sha1()
         with path.open("rb") as file:
             for start in range(0, whole, 10_000):
@@ -151,7 +151,7 @@ def live(like, minutes):
         same, held = inputs.matches(run.path.with_suffix(".eeg"), len(like.channels))
         lost = run.read_sidecar()["Heartlock"]["lost_samples"]
     when, cpu, memory = np.array(usage).T
-    covered, sent = np.array(inputs.sent).T
+    covered, sent = np.array(list(inputs.sent)).T
     tags, stamps = zip(*published.values(), strict=True)
     delays = np.array(stamps) - sent[np.searchsorted(covered, [tag.time for tag in tags])]
     quarters = ", ".join(f"{part.max() / 2**20:.0f}" for part in np.array_split(memory, 4))
