@@ -4,12 +4,16 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 Phase = Literal["systole", "diastole", "n/a"]
 
 LONGEST_CYCLE_S = 2.0
-"""Beyond this, a lost beat is likelier than a heart that slow."""
+"""Beyond this, a lost beat is likelier than a heart that slow, unless this heart often pauses."""
+LONGEST_PAUSE_S = 6.0
+PAUSES, PAUSES_AMONG = 5, 300
+"""A heart often pauses if so many of so many recent cycles were as long, and clean."""
 
 NO_BEAT = "no recent beat"
 GAP = "gap in the ECG"
@@ -45,13 +49,6 @@ class Cycle:
     fault: str | None = None
 
 
-def tag_phase(time_since_r: float, systole_s: float, rr_s: float | None = None) -> Tag:
-    """Systole lasts ``systole_s`` from an R-peak, and diastole is the rest."""
-    if not 0 <= time_since_r <= LONGEST_CYCLE_S:
-        return Tag("n/a", None, NO_BEAT, rr_s)
-    return Tag("systole" if time_since_r < systole_s else "diastole", time_since_r, None, rr_s)
-
-
 def cycle_at(time: float, cycles: Sequence[Cycle]) -> int:
     """The index of the cycle that holds a time, or -1 before the first."""
     return bisect_right(cycles, time, key=lambda cycle: cycle.onset) - 1
@@ -66,9 +63,22 @@ def tag_moment(time: float, cycles: Sequence[Cycle], systole_s: float) -> Tag:
     since, rr_s = time - cycle.onset, None if math.isnan(cycle.mean_rr_s) else cycle.mean_rr_s
     if time >= cycle.fault_onset:
         return Tag("n/a", None, cycle.fault, rr_s)
+    # Bare beat times, which come with no mean interval, cannot show that a pause was clean.
+    if since > LONGEST_CYCLE_S and (rr_s is None or _pauses(cycles, index, since) < PAUSES):
+        return Tag("n/a", None, NO_BEAT, rr_s)
     boundaries = [(since, cycle.lean_s), (since - systole_s, cycle.lean_s)]
     if index + 1 < len(cycles):
         boundaries.append((time - cycles[index + 1].onset, cycles[index + 1].lean_s))
     if any((past < 0) != (past < lean_s) for past, lean_s in boundaries):
         return Tag("n/a", None, BOUNDARY, rr_s)
-    return tag_phase(since, systole_s, rr_s)
+    return Tag("systole" if since < systole_s else "diastole", since, None, rr_s)
+
+
+def _pauses(cycles: Sequence[Cycle], index: int, least_s: float) -> int:
+    """How many recent cycles were this long, with no fault in them or in their closing beat."""
+    recent = (cycles[before] for before in range(max(0, index - PAUSES_AMONG), index + 1))
+    return sum(
+        least_s <= after.onset - cycle.onset <= LONGEST_PAUSE_S
+        and min(cycle.fault_onset, after.fault_onset) > after.onset
+        for cycle, after in pairwise(recent)
+    )

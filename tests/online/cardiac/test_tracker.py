@@ -70,6 +70,30 @@ def test_tags_stop_when_the_beats_do():
     assert {tracker.tag(moment).phase for moment in range(5600, 9000, 50)} == {"n/a"}
 
 
+def test_long_pauses_are_diastole_once_this_heart_has_made_several():
+    times = np.cumsum([0.8, 0.8, 0.8, 0.8, 0.8, 3] * 8 + [0.8])
+    ecg, peaks = draw(times, times[-1] + 8, 500)
+    tracker = tracked(ecg)
+    late_in_pauses = [tracker.tag(peak + 1250).phase for peak in peaks[4:-1:6]]
+    assert late_in_pauses == ["n/a"] * 5 + ["diastole"] * 3
+    assert tracker.tag(peaks[-1] + 1750).reason == phase.NO_BEAT
+
+
+@pytest.mark.parametrize(
+    "length_s, mean_rr_s, clear_s, expected",
+    [
+        (3, 1, np.inf, "diastole"),
+        (3, 1, 2.8, "n/a"),
+        (3, np.nan, np.inf, "n/a"),
+        (7, 1, np.inf, "n/a"),
+    ],
+)
+def test_lost_signal_is_no_sign_of_a_heart_that_pauses(length_s, mean_rr_s, clear_s, expected):
+    onsets = np.arange(10.0) * length_s
+    cycles = [Cycle(onset, 0, mean_rr_s, onset + clear_s) for onset in onsets]
+    assert tag_moment(onsets[-1] + 2.5, cycles, 0.3).phase == expected
+
+
 def test_a_moment_between_a_peak_and_its_wave_s_centre_has_no_phase():
     cycles = [Cycle(1.0, lean_s=0.004), Cycle(2.0, lean_s=-0.004)]
     times = [1.002, 1.005, 1.299, 1.302, 1.305, 1.995, 1.998, 2.001]
