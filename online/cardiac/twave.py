@@ -2,7 +2,7 @@
 
 Each beat's slope is averaged with that of neighbours of the same shape. A small network then scores
 every moment after the R-peak as the end, from that slope, the beat's own, and the heart rate. The
-answer is the mean of that distribution, and is withheld where the distribution is wide.
+answer is the median of that distribution, and is withheld where the distribution is wide.
 benchmarks/heartbeats_training.py makes the weights, and must be run again if a feature changes.
 """
 
@@ -68,8 +68,9 @@ def t_wave_ends(ecg: ArrayLike, sfreq: float, beats: ArrayLike) -> Floats:
             scores = features @ weights + bias
             features = np.maximum(scores, 0)
         chances = np.exp((scores - scores.max()).mean(axis=0)[:, 0])
-        end = np.average(ENDS, weights=chances)
-        if end < seen_s and np.average((ENDS - end) ** 2, weights=chances) < WIDEST_S**2:
+        chances /= chances.sum()
+        end = np.interp(0.5, np.cumsum(chances), ENDS + STEP_S / 2)
+        if end < seen_s and chances @ (ENDS - chances @ ENDS) ** 2 < WIDEST_S**2:
             ends[beat] = end
     return np.asarray(np.round(peaks + ends * sfreq))
 
