@@ -43,6 +43,7 @@ def recover(
         # Imported here, since MNE takes seconds and there is seldom anything to do.
         from heartlock.online.dataset.journal.finishing import finish
 
+        say(f"Building BIDS from {folder.relative_to(root)}.")
         try:
             with lock(folder, "recorder"):
                 built = finish(folder)
