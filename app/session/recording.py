@@ -8,6 +8,7 @@ from heartlock.online.dataset.journal.format import Setup, lock
 from heartlock.online.dataset.journal.state import unfinished
 from heartlock.online.rig.calibration import load_calibrations
 from heartlock.online.rig.profile import load_profile
+from heartlock.progress import working
 from heartlock.study import Study
 
 
@@ -43,9 +44,8 @@ def recover(
         # Imported here, since MNE takes seconds and there is seldom anything to do.
         from heartlock.online.dataset.journal.finishing import finish
 
-        say(f"Building BIDS from {folder.relative_to(root)}.")
         try:
-            with lock(folder, "recorder"):
+            with lock(folder, "recorder"), working(f"Building BIDS from {folder.name}"):
                 built = finish(folder)
             say(f"Saved {built}." if built else f"Nothing was recorded in {folder}.")
         except HeartlockError as error:
