@@ -19,7 +19,7 @@ from heartlock.online.rig.profile import Profile
 from heartlock.online.streams.finding import Finder
 
 # A stream that is not found by then is not there; one that is found gets longer to deliver.
-FIND_S, DELIVER_S = 3.0, 12.0
+FIND_S, DELIVER_S = 6.0, 15.0
 
 
 class Capture:
