@@ -70,6 +70,7 @@ WORLDS = {
     "exponential fading": replace(_REAL, fading="exponential"),
     "phase": replace(_REAL, phase_uv=0.45),
     "double phase": replace(_REAL, phase_uv=0.9),
+    "slight fading": replace(_CONFOUNDED, surprise_uv=2.5, fading="exponential"),
 }
 
 

@@ -63,6 +63,8 @@ def confounds(recording: Recording, surprise: Floats, slow: Floats) -> list[Trai
         trials["correct"],
         (size - size.mean()) ** 2,
         trials["rr"],
+        # An outcome lies between samples, which shifts its response against the kernels.
+        trials["onset"] * recording.sfreq - onsets,
         *cycle(trials),
         *(cycle(trials) * surprise),
     ]

@@ -118,7 +118,9 @@ def _first_beat_terms(recording: Recording, surprise: Floats) -> dict[str, Float
     """Surprise is in standard deviations, and diastole counts one more than systole."""
     trials = recording.trials
     rest = trials["absolute_pe"] - surprise
-    *base, latency = design.columns(trials["rr"], rest, surprise, trials["latency"]).T
+    # An exact latency would hold the outcome's rounding error, and so some of its response.
+    delays = recording.samples(recording.beat_after()) - recording.samples(trials["onset"])
+    *base, latency = design.columns(trials["rr"], rest, surprise, delays.astype(float)).T
     diastole = (trials["diastole"] - trials["diastole"].mean()).to_numpy()
     by_phase = {"latency": latency, "latency squared": latency**2 - 1, "diastole": diastole}
     cubed = {"latency cubed": latency**3}

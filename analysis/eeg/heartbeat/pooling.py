@@ -18,7 +18,9 @@ from heartlock.analysis.statistics.group import FEWEST_FOR_T, TTest, t_test
 from heartlock.arrays import Floats
 
 CURVATURE = 0.25
-"""The bias that a decay over half a second gives a straight allowance, as a share of timing."""
+"""The bias that a decay over half a second leaves in a straight allowance, as a share of it."""
+CLEAR_BEND = 3.0
+"""A bend of this many standard errors counts, even where nothing seems to fade."""
 PRIOR_VARIANCE = 1.5
 """Of the pooled score along a fairly broad pattern, relative to its noise."""
 
@@ -133,13 +135,15 @@ def _measure(evidence: Evidence, test: str, bump: int, pattern: Floats) -> float
 
 
 def _blend(straight: Floats, curved: Floats, timing: Floats) -> Floats:
-    """Allow for curved fading as far as the cohort shows any dependence on timing that could curve.
+    """Allow for curved fading as far as the cohort shows any fading that could curve.
 
-    The full allowance costs a sixth of the test's sensitivity, and slight fading bends little.
+    The full allowance costs a quarter of the test's sensitivity, and slight fading bends little.
+    A real effect of phase raises ``timing`` and ``straight`` alike, and so is not taken for fading.
     """
-    bias = CURVATURE * t_test(timing).mean / t_test(curved - straight).sem
+    fading, bend = t_test(timing - straight), t_test(curved - straight)
+    bias = np.hypot(CURVATURE * fading.mean, bend.mean / CLEAR_BEND) / bend.sem
     # Half the allowance where the likely bias equals the noise in correcting it, and soon all.
-    return curved - (curved - straight) / (1 + bias**4)
+    return np.asarray(curved - (curved - straight) / (1 + bias**4))
 
 
 def _sign_flip_p(scaled: Floats, variances: Floats, n_flips: int, seed: int) -> float:

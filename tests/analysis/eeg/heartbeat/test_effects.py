@@ -6,6 +6,7 @@ import pytest
 
 from heartlock import HeartlockError
 from heartlock.analysis.eeg.heartbeat.effects import heartbeat_effects
+from heartlock.analysis.statistics.group import holm
 from heartlock.simulation.worlds import WORLDS, World, simulate_participant
 
 REAL = World(surprise_uv=20, phase_uv=5)
@@ -38,10 +39,14 @@ def test_the_table_has_each_test_by_each_method(three):
 
 
 def test_only_the_published_method_fires_when_phase_scales_the_outcomes_own_response():
-    p = effects(cohort(replace(WORLDS["step gain"], step_gain=0.5), 16))["p"]
-    assert (p["published"] < 0.001).all()
-    # One null cohort in seven has some p under 0.05; benchmarks/worlds.py measures the rates.
-    assert (p["controlled"] > 0.01).all()
+    plain, scaled = (
+        effects(cohort(replace(WORLDS["step gain"], step_gain=gain), 10)) for gain in (0, 0.5)
+    )
+    assert (scaled.loc["published", "p"] < 0.001).all()
+    assert (holm(scaled.loc["controlled", "p"]) > 0.05).all()
+    # The two cohorts share their noise, so whatever differs would be the confound's doing.
+    moved = (scaled - plain).loc["controlled", "estimate"]
+    assert moved.abs().max() < 0.05
 
 
 def test_real_effects_are_found_at_an_odd_rate_with_any_channel_names():
@@ -51,9 +56,10 @@ def test_real_effects_are_found_at_an_odd_rate_with_any_channel_names():
 
 
 def test_fading_with_time_shows_as_timing_and_not_as_phase():
-    p = effects(cohort(World(surprise_uv=40, fading="exponential"), 32)).loc["controlled", "p"]
-    assert p["timing"] < 0.001
-    assert p["phase"] > 0.01
+    found = effects(cohort(World(surprise_uv=40, fading="exponential"), 32)).loc["controlled"]
+    assert found.loc["timing", "p"] < 0.001
+    assert found.loc["phase", "p"] > 0.05
+    assert abs(found.loc["phase", "estimate"]) < 0.1 * found.loc["timing", "estimate"]
 
 
 def test_order_of_rows_and_channels_and_an_offset_change_nothing(three, expected):

@@ -11,7 +11,7 @@ from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
 from heartlock.analysis.eeg.heartbeat.steps import group_step, participant_step
 from heartlock.analysis.report.heartbeat.controlled import conclusion
 from heartlock.analysis.report.page import write_page
-from heartlock.analysis.statistics.group import TTest
+from heartlock.analysis.statistics.group import TTest, holm
 from heartlock.simulation.worlds import World, simulate_cleaned
 
 SETTINGS = HeartbeatSettings(label_permutations=100, cluster_permutations=200, step_s=0.02)
@@ -71,7 +71,7 @@ def test_the_heart_is_seen_to_slow_after_surprise_and_the_ecg_shows_no_effect(se
     assert heart.loc["next RR (s): high absolute PE less low absolute PE", "ci_low"] > 0.01
     ecg = found["heartbeat_checks"].query("check == 'ECG channel'")
     assert len(ecg) == 4
-    assert (ecg["p"] > 0.01).all()
+    assert (holm(ecg["p"]) > 0.05).all()
 
 
 def test_a_demo_says_that_it_is_too_small_and_gives_no_statistic(people):

@@ -1,0 +1,21 @@
+import numpy as np
+
+from heartlock.analysis.eeg.heartbeat import design
+from heartlock.analysis.eeg.heartbeat.effects import COLUMNS, checked_recording
+from heartlock.analysis.eeg.heartbeat.regression import Regression, predict
+from heartlock.simulation.worlds import World, simulate_participant
+
+
+def test_the_confounds_explain_a_steep_response_to_outcomes_that_lie_between_samples():
+    given = simulate_participant(World(), 0, blocks=2).as_mne()
+    recording = design.prepare(checked_recording(given, 0.3), COLUMNS)
+    times = np.arange(len(recording.good)) / recording.sfreq
+    lags = times - recording.trials["onset"].to_numpy()[:, None]
+    steep = 100 * np.exp(-0.5 * ((lags - 0.5) / 0.1) ** 2).sum(axis=0)[:, None]
+    slow, surprise = design.split_surprise(recording.trials)
+    trains = design.confounds(recording, surprise, slow)
+
+    kernels = Regression(trains, recording.good).kernels(steep)
+
+    # Half a sample on a flank of 600 µV/s would leave 6 µV.
+    assert np.abs(steep - predict(trains, kernels, len(steep)))[recording.good].max() < 0.6
