@@ -10,6 +10,7 @@ from pathlib import Path
 from heartlock.errors import HeartlockError
 from heartlock.experiment.aiming import check_points
 from heartlock.experiment.coins.task import CoinTask
+from heartlock.experiment.scene import check_colour
 from heartlock.experiment.task import Sections, Task
 from heartlock.experiment.weather.task import WeatherTask
 
@@ -40,6 +41,7 @@ def load_task(name: str, study: Sections, participant: str, folder: Path) -> Tas
     for attribute in ("events", "columns", "balance", "pictures", "rest"):
         if not isinstance(getattr(task, attribute), list | tuple):
             raise HeartlockError(f"The task's {attribute} must be a list.")
+    check_colour(task.background)
     if study.stage.aim.target != "none":
         check_points(study.stage.aim, study.cardiac.systole_s)
     _ = task.declaration  # Its faults, and those of the instructions, are raised now.

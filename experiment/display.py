@@ -4,8 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Protocol
 
+from heartlock.errors import HeartlockError
 from heartlock.experiment.scene import Colour, Item, Scene
 from heartlock.stimuli.library import Picture
+
+ESCAPE = "escape"
 
 
 @dataclass(frozen=True)
@@ -73,3 +76,9 @@ class Display(Protocol):
 
     def close(self) -> None:
         """Give the screen back."""
+
+
+def stop_on_escape(display: Display, message: str) -> None:
+    """For use outside a task. The window may cover the terminal, so Ctrl-C is not enough."""
+    if any(press.key == ESCAPE for press in display.presses()):
+        raise HeartlockError(message)

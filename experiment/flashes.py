@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from heartlock.errors import HeartlockError
-from heartlock.experiment.display import Display
+from heartlock.experiment.display import Display, stop_on_escape
 from heartlock.experiment.triggers import Trigger
 
 FLASH_CODE = 199
@@ -31,8 +30,7 @@ def flash_patch(
         now = since
         while (frames := round((since + seconds - now) * display.info.refresh_hz)) > 1:
             now = display.linger(frames - 1)
-            if any(press.key == "escape" for press in display.presses()):
-                raise HeartlockError("The calibration was stopped with Escape.")
+            stop_on_escape(display, "The calibration was stopped with Escape.")
 
     display.prepare((0, 0, 0), {}, ())
     keep(display.flip((), False), 0.5)

@@ -7,8 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from heartlock.errors import HeartlockError
+from heartlock.experiment.buttons import Escaped, Player
 from heartlock.experiment.display import Display
-from heartlock.experiment.stage import Escaped, Player, Stage
+from heartlock.experiment.stage import Stage
 from heartlock.experiment.task import Task
 from heartlock.experiment.triggers import Trigger
 from heartlock.online.dataset.markers import Marker, Values
@@ -44,7 +45,6 @@ def play(
     display: Display,
     link: Link,
     *,
-    earlier: Sequence[Marker] = (),
     player: Player | None = None,
     trigger: Trigger | None = None,
     tell: Callable[[str], None] = lambda message: None,
@@ -53,17 +53,13 @@ def play(
 
     Parameters
     ----------
-    earlier
-        The markers of the session's earlier runs; those of finished trials are used.
     player
         A simulated participant. Real keys count too.
     tell
         Takes a sentence for the operator, between trials.
     """
-    reason, stage, started = "error", None, display.now()
+    reason, stage, started = "error", None, display.now() - _elapsed_s(task)
     try:
-        restore(task, earlier)
-        started -= _elapsed_s(task)
         stage = Stage(task, display, link, player, trigger)
         _load(task, display, link)
         _run(task, stage, link, started, tell)
@@ -89,12 +85,9 @@ def play(
 
 
 def restore(task: Task, earlier: Sequence[Marker]) -> None:
-    """Bring a task up to its earlier runs' trials, or refuse if they are not its own.
-
-    ``play`` does this too. Calling it first finds a fault before anything is recorded.
-    """
+    """Bring a task up to its earlier runs' trials, or refuse if they are not its own."""
     trials = {m.trial_index or 0: m.values for m in earlier if m.kind == "trial"}
-    for index in range(len(task.history) + 1, max(trials, default=0) + 1):
+    for index in range(1, max(trials, default=0) + 1):
         if index not in trials:
             raise HeartlockError(f"Trial {index} is missing from the earlier runs: cannot resume.")
         if index > task.planned_trials:

@@ -3,58 +3,37 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, cast
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from heartlock.errors import HeartlockError
 from heartlock.experiment.aiming import Aimer
+from heartlock.experiment.buttons import BUTTONS, Answer, Buttons, Player
 from heartlock.experiment.display import Display, Press
-from heartlock.experiment.scene import Image, Item, Scene, Text
+from heartlock.experiment.scene import Item, Scene, Text
 from heartlock.experiment.task import Task
 from heartlock.experiment.triggers import Trigger
+from heartlock.experiment.vetting import LONGEST_S, Vetter, as_duration, as_scene
 from heartlock.experiment.vocabulary import MESSAGE, RESPONSE, STRAY_PRESS
-from heartlock.online.dataset.markers import OUTCOME, Marker, Value, Values
+from heartlock.online.dataset.markers import OUTCOME, Marker, Values
 from heartlock.online.link import Link
 
-BUTTONS = ("left", "right")
 # A press meant for the screen before must not turn a page unread.
 SHORTEST_READ_S = 0.3
-LONGEST_S = 3600
 # During a scene as brief as a coin, not even the recorder's reports are read.
 BRIEF_S = 0.15
 
 
-class Escaped(BaseException):
-    """Escape was pressed. Like Ctrl-C, it passes through a task's own ``except Exception``."""
-
-
-class Answer(NamedTuple):
-    """A button, and the time from the screen's flip until it went down."""
-
-    button: str
-    response_time: float
-
-
-class Player(Protocol):
-    """A simulated participant, who knows only what the screen shows."""
-
-    def see(self, scene: Scene, seconds: float | None) -> None:
-        """A scene is up, for that long or until an answer."""
-
-    def answer(self, buttons: Sequence[str], within_s: float | None) -> Answer | None:
-        """The answer to the last scene, or None for a miss."""
-
-
+@dataclass(slots=True)
 class Shown:
-    """A scene that has been put on the screen. ``frames`` is known once the next one is up."""
+    """A scene that has been put on the screen."""
 
-    __slots__ = ("frames", "number", "onset", "planned_frames", "scene")
-
-    def __init__(self, scene: Scene, onset: float, planned_frames: int | None) -> None:
-        self.scene, self.onset, self.planned_frames = scene, onset, planned_frames
-        self.frames: int | None = None
-        self.number: int | None = None
+    scene: Scene
+    onset: float
+    planned_frames: int | None
+    frames: int | None = None
+    """Known once the next scene is up."""
+    number: int | None = None
+    """Of its marker."""
 
 
 class Stage:
@@ -73,10 +52,7 @@ class Stage:
         self._player, self._trigger, self._settings = player, trigger, settings
         self._period = 1 / display.info.refresh_hz
         self._codes = {event.name: event.code for event in task.declaration.events}
-        self._columns = {column.name for column in task.declaration.columns}
-        self._files = {name: each.file_name for name, each in task.loaded_pictures.items()}
-        keys = settings.keys
-        self._buttons = dict.fromkeys(keys.left, "left") | dict.fromkeys(keys.right, "right")
+        self._vetter, self._buttons = Vetter(task), Buttons(display, settings.keys)
         self._aimer = None if settings.aim.target == "none" else Aimer(task, link, self._period)
 
         self._recording = True
@@ -96,7 +72,7 @@ class Stage:
         With ``event``, a marker stamped at the flip carries ``values``. This returns one frame
         early, so that the next scene comes on time: do nothing slow before showing it.
         """
-        frames = self._display.info.frames(_duration(seconds))
+        frames = self._display.info.frames(as_duration(seconds))
         shown = self._present(scene, seconds, frames, event, values)
         self._hold(shown.onset + frames * self._period)
         return shown
@@ -165,9 +141,7 @@ class Stage:
         """Clear the screen, which fixes the last scene's duration, and send the trial."""
         now = self._present(self._task.rest, None, None, None, {}).onset
         self._resting = True
-        if not isinstance(variables, Mapping | None):
-            raise HeartlockError(f"The task's trial must return a dict, not {variables!r}.")
-        values = self._trial_values | self._checked(variables or {})
+        values = self._trial_values | self._vetter.trial_values(variables)
         values["dropped_frames"] = self._display.dropped - (self._dropped_before or 0)
         values["elapsed"] = round(now - started, 3)
         if self._aimer and "assigned_phase" in values:
@@ -199,8 +173,8 @@ class Stage:
         event: str | None,
         given: Mapping[str, Any],
     ) -> Shown:
-        scene = _scene(items)
-        values = self._event_values(scene, event, given)
+        scene = as_scene(items)
+        values = self._vetter.event_values(scene, event, given)
         resting, self._resting = self._resting, False
         if resting and event is None and scene == self._shown.scene:
             # The time spent saving the last trial counts towards the interval after it.
@@ -242,7 +216,7 @@ class Stage:
         aimer.begin(values, self._next_flip())
         while (aimed := aimer.decide(self._next_flip())) is None:
             self._linger(1)
-            self._log_strays()
+            self._log_strays(self._buttons.presses())
         return aimed
 
     def _linger(self, frames: int) -> None:
@@ -265,43 +239,29 @@ class Stage:
         """
         while (frames := self._frames_until(until)) > 0:
             self._linger(frames)
-            self._log_strays()
+            self._log_strays(self._buttons.presses())
 
     def _await(self, buttons: Sequence[str], onset: float, within_s: float | None) -> Press | None:
-        deadline = math.inf if within_s is None else onset + _duration(within_s)
+        deadline = math.inf if within_s is None else onset + as_duration(within_s)
         answer = self._player.answer(buttons, within_s) if self._player else None
         played = Press(answer.button, onset + answer.response_time) if answer else None
         wake = min(deadline, played.time if played else math.inf)
         while True:
             now = self._display.now()
-            presses = self._presses(buttons)
+            presses = self._buttons.presses(buttons)
             if played and played.time <= now:
                 presses, played, wake = [*presses, played], None, deadline
             taken = next(
                 (p for p in presses if p.key in buttons and onset <= p.time <= deadline), None
             )
-            for press in presses:
-                if press is not taken:
-                    self._mark(STRAY_PRESS.name, press.time, {"button": press.key})
+            self._log_strays([press for press in presses if press is not taken])
             if taken or now >= deadline - 1e-6:
                 return taken
             frames = math.ceil((min(wake, now + LONGEST_S) - now) / self._period - 1e-6)
             self._linger(max(1, frames))
 
-    def _presses(self, also: Sequence[str] = ()) -> list[Press]:
-        """Presses of the buttons. Other keys may be the operator typing, and are never kept."""
-        presses = []
-        for key, time in self._display.presses():
-            if key == "escape":
-                raise Escaped
-            if key in also and key not in BUTTONS:
-                presses.append(Press(key, time))
-            elif key in self._buttons:
-                presses.append(Press(self._buttons[key], time))
-        return presses
-
-    def _log_strays(self) -> None:
-        for press in self._presses():
+    def _log_strays(self, presses: list[Press]) -> None:
+        for press in presses:
             self._mark(STRAY_PRESS.name, press.time, {"button": press.key})
 
     def _mark(self, event: str, time: float, values: Values) -> int | None:
@@ -316,54 +276,3 @@ class Stage:
                 kind="event", name=event, time=time, trial_index=self._trial_index, values=values
             )
         )
-
-    def _event_values(self, scene: Scene, event: str | None, given: Mapping[str, Any]) -> Values:
-        names = [item.name for item in scene if isinstance(item, Image)]
-        for name in names:
-            if name not in self._files:
-                raise HeartlockError(f"The task shows {name}, which is not among its pictures.")
-        if event is None:
-            if given:
-                raise HeartlockError(f"The task gives {min(given)} with no event to carry it.")
-            return {}
-        if event not in self._codes:
-            raise HeartlockError(f"The task sends {event!r}, which is not among its events.")
-        values = self._checked(given)
-        if event == OUTCOME and (missing := set(self._task.balance) - values.keys()):
-            raise HeartlockError(f"The task balances {min(missing)}, so its outcome must carry it.")
-        if len(names) == 1:
-            values["stim_file"] = self._files[names[0]]
-        return values
-
-    def _checked(self, given: Mapping[str, Any]) -> Values:
-        if unknown := given.keys() - self._columns:
-            raise HeartlockError(f"The task gives {min(unknown)}, which is not among its columns.")
-        return {name: _plain(name, value) for name, value in given.items()}
-
-
-def _scene(items: Item | Sequence[Item]) -> Scene:
-    scene = tuple(items) if isinstance(items, list | tuple) else (items,)
-    for item in scene:
-        if not isinstance(item, Item):
-            raise HeartlockError(
-                f"The task shows {item!r}, which is no Image, Box, Text or Fixation."
-            )
-    return cast(Scene, scene)
-
-
-def _duration(seconds: float) -> float:
-    if not 0 <= seconds <= LONGEST_S:
-        raise HeartlockError(f"The task asks for {seconds} s; a screen lasts up to {LONGEST_S} s.")
-    return seconds
-
-
-def _plain(name: str, value: Any) -> Value:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, int):
-        return int(value)
-    raise HeartlockError(f"The task's {name} is {value!r}. Give a number, a text or None.")

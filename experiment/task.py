@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
 from heartlock.errors import HeartlockError
 from heartlock.experiment.coins.settings import CoinSettings
@@ -23,7 +21,7 @@ from heartlock.experiment.weather.settings import WeatherSettings
 from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.dataset.declaration import Column, Declaration, EventType
 from heartlock.online.dataset.markers import Values
-from heartlock.stimuli.library import Picture, load_pictures
+from heartlock.stimuli.library import Picture, pictures_named
 from heartlock.stimuli.settings import GREY, StimuliSettings
 
 if TYPE_CHECKING:
@@ -199,11 +197,7 @@ class Task(ABC):
 
     @cached_property
     def loaded_pictures(self) -> dict[str, Picture]:
-        library = load_pictures(self.study.stimuli, self.folder)
-        return {
-            name: library[name] if name in library else _from_file(self.folder / name)
-            for name in self.pictures
-        }
+        return pictures_named(self.pictures, self.study.stimuli, self.folder)
 
     @cached_property
     def declaration(self) -> Declaration:
@@ -214,14 +208,3 @@ class Task(ABC):
         return declare(
             self.name, self.description, words, self.events, self.columns, self.balance, aimed
         )
-
-
-def _from_file(path: Path) -> Picture:
-    try:
-        with PIL.Image.open(path) as image:
-            upright = PIL.ImageOps.exif_transpose(image)
-            return Picture("".join(filter(str.isalnum, path.stem)), upright.convert("RGBA"))
-    except (OSError, PIL.Image.DecompressionBombError) as error:
-        raise HeartlockError(
-            f"The picture {path.name} is not in the study's set, nor a readable file: {error}"
-        ) from None

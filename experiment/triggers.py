@@ -79,7 +79,7 @@ def open_trigger(settings: TriggerSettings) -> Iterator[Trigger | None]:
         write, close = (_serial if settings.kind == "serial" else _parallel)(settings)
         if settings.pulse_s:
             write(0)
-    except (OSError, ValueError, RuntimeError, ImportError) as error:
+    except Exception as error:  # The drivers raise all kinds, a bare Exception among them.
         raise HeartlockError(
             f"The {settings.kind} trigger port {settings.port} cannot be opened: {error}. "
             "Check its cable and driver, and stage.trigger.port in study.toml."
@@ -105,8 +105,18 @@ def _serial(settings: TriggerSettings) -> _Port:
 def _parallel(settings: TriggerSettings) -> _Port:
     from psychopy import parallel
 
-    if parallel.ParallelPort is None or sys.platform == "darwin":
-        raise OSError("there is no parallel port driver")
+    if sys.platform == "darwin":
+        raise OSError("macOS has no parallel ports")
+    if parallel.ParallelPort is None:
+        # Python does not look for a DLL along PATH, or in the current folder.
+        raise OSError("InpOut is not installed, or inpoutx64.dll is not in Windows\\System32")
     name = settings.port
-    port = parallel.ParallelPort(int(name, 16) if name.lower().startswith("0x") else name)
+    is_address = name.lower().startswith("0x")
+    if is_address != (sys.platform == "win32"):
+        raise ValueError('Windows needs its address, as "0x0378", and Linux "/dev/parport0"')
+    port = parallel.ParallelPort(int(name, 16) if is_address else name)
+    # Writing to an address with no port behind it is no error, but every pin then reads high.
+    port.setData(0)
+    if port.readData() & 0xFF == 0xFF:
+        raise OSError("no port answers there")
     return port.setData, lambda: None

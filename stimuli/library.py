@@ -2,9 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from PIL import Image
@@ -16,7 +16,7 @@ from heartlock.stimuli.drawn.houses import draw_house
 from heartlock.stimuli.drawn.symbols import draw_circle, draw_mark
 from heartlock.stimuli.masks import make_mask
 from heartlock.stimuli.photometry import Light, match
-from heartlock.stimuli.photos import cut_out_coin, read_photo, square
+from heartlock.stimuli.photos import cut_out_coin, pixels_in, read_photo, square
 from heartlock.stimuli.settings import BLACK, GREY, StimuliSettings
 
 FACES = tuple(f"face{number:02}" for number in range(1, 11))
@@ -29,15 +29,30 @@ NAMES = FACES + HOUSES + CIRCLES + MARKS + COINS + MASKS
 
 FOLDER = "stimuli"  # In the study's folder.
 CUE_SIZE, SYMBOL_SIZE, COIN_SIZE = 512, 256, 320
+# Of the files that a lab's own task names: the longer side of each, and all of them together.
+LONGEST_PX, MOST_PIXELS = 1920, 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A square picture, ready to show."""
+    """A picture, ready to show."""
 
     name: str
     image: Image.Image
     """In mode RGBA."""
+    rematch: Callable[[Image.Image], Image.Image | None] | None = None
+    """Of a matched picture: gives a grey copy of another size the same light."""
+
+    @property
+    def tallness(self) -> float:
+        """Its height over its width."""
+        return self.image.height / self.image.width
+
+    def at_size(self, width: int, height: int) -> Image.Image:
+        """As it is shown. Shrinking takes more contrast from a house than from a face."""
+        image = self.image.resize((width, height), Image.Resampling.LANCZOS)
+        matched = self.rematch and self.rematch(image.convert("LA"))
+        return matched.convert("RGBA") if matched else image
 
     @cached_property
     def png(self) -> bytes:
@@ -97,6 +112,20 @@ def load_pictures(settings: StimuliSettings, study_folder: Path) -> Mapping[str,
     return Pictures(settings, study_folder)
 
 
+def pictures_named(
+    names: Sequence[str], settings: StimuliSettings, study_folder: Path
+) -> dict[str, Picture]:
+    """Pictures of the study's set, and files relative to its folder, which are not matched."""
+    files = {name: study_folder / name for name in names if name not in NAMES}
+    if (pixels := sum(pixels_in(file, LONGEST_PX) for file in files.values())) > MOST_PIXELS:
+        raise HeartlockError(
+            f"The task's {len(files)} pictures have {pixels / 1e6:.0f} million pixels together, "
+            f"and the limit is {MOST_PIXELS / 1e6:.0f}. Save them at the size that they are shown."
+        )
+    library = Pictures(settings, study_folder)
+    return {name: _unmatched(files[name]) if name in files else library[name] for name in names}
+
+
 def own_file(study_folder: Path, name: str) -> Path:
     """Where a study keeps its own picture of that name."""
     return study_folder / FOLDER / f"{name}.png"
@@ -111,9 +140,15 @@ def from_file(
     name: str, path: Path, settings: StimuliSettings, zoom: float = 1, oval: bool = False
 ) -> Picture:
     """Size and match a file's picture. One that is sized and matched already is left as it is."""
-    photo = read_photo(path)
+    # A coin may be a small part of its photograph.
+    longest = 8 * COIN_SIZE if name in COINS else round(2 * CUE_SIZE * zoom)
+    photo = read_photo(path, longest).convert("LA")
     image = cut_out_coin(photo, COIN_SIZE) if name in COINS else square(photo, CUE_SIZE, zoom, oval)
     return _matched(name, image, settings, str(path))
+
+
+def _unmatched(path: Path) -> Picture:
+    return Picture("".join(filter(str.isalnum, path.stem)), read_photo(path, LONGEST_PX))
 
 
 @cache
@@ -138,10 +173,11 @@ def _matched(
         key, target = "cue", Light((GREY / 255) ** settings.gamma, settings.cue_contrast)
     else:
         key, target = "coin", Light(settings.coin_luminance, settings.coin_contrast)
-    matched = match(image, target, background(name), settings.gamma, bend)
+    to_target = partial(match, target=target, background=background(name), gamma=settings.gamma)
+    matched = to_target(image, bend=bend)
     if matched is None:
         raise HeartlockError(
             f"{source} cannot be given a contrast of {target.contrast}: it is too plain, or fills "
             f"too little of its square. Crop it, or lower stimuli.{key}_contrast in study.toml."
         )
-    return Picture(name, matched.convert("RGBA"))
+    return Picture(name, matched.convert("RGBA"), to_target)

@@ -1,7 +1,9 @@
-"""A picture file as people save it, made into a grey square of the right size."""
+"""A picture file as people save it, read, and made into a square of the right size."""
 
 import io
-from contextlib import suppress
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +20,21 @@ COIN_RADIUS = 0.99
 SEARCH_SIZE = 120
 
 
-def read_photo(path: Path) -> Image.Image:
-    """Upright, in mode LA."""
-    try:
-        with Image.open(path, formats=FORMATS) as file:
-            if file.width * file.height > MOST_PIXELS:
-                raise Image.DecompressionBombError
-            return _grey(ImageOps.exif_transpose(file))
-    except Image.DecompressionBombError:
-        raise HeartlockError(f"{path} has over 80 million pixels. Save a smaller copy.") from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise HeartlockError(
-            f"{path} cannot be read as a picture ({error}). Save it as PNG or JPEG."
-        ) from None
+def read_photo(path: Path, longest: int) -> Image.Image:
+    """Upright, in sRGB and mode RGBA, and shrunk if it is over ``longest`` pixels across."""
+    with _opened(path) as file:
+        # A JPEG can be decoded at a half, a quarter or an eighth of its size, for far less work.
+        file.draft(None, _shrunk(file.size, longest))
+        ImageOps.exif_transpose(file, in_place=True)
+        image = _eight_bit(file)
+        image = image.resize(_shrunk(image.size, longest), Image.Resampling.LANCZOS, reducing_gap=2)
+        return _in_srgb(image, file.info.get("icc_profile"))
+
+
+def pixels_in(path: Path, longest: int) -> int:
+    """Of what ``read_photo`` would give, from the file's header alone."""
+    with _opened(path) as file:
+        return math.prod(_shrunk(file.size, longest))
 
 
 def square(image: Image.Image, size: int, zoom: float = 1, oval: bool = False) -> Image.Image:
@@ -64,16 +68,45 @@ def cut_out_coin(image: Image.Image, size: int) -> Image.Image:
     return coin
 
 
-def _grey(image: Image.Image) -> Image.Image:
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=FORMATS) as file:
+            if file.width * file.height > MOST_PIXELS:
+                raise Image.DecompressionBombError
+            yield file
+    except Image.DecompressionBombError:
+        raise HeartlockError(f"{path} has over 80 million pixels. Save a smaller copy.") from None
+    except FileNotFoundError:
+        raise HeartlockError(f"There is no picture {path}.") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise HeartlockError(
+            f"{path} cannot be read as a picture ({error}). Save it as PNG or JPEG."
+        ) from None
+
+
+def _shrunk(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    scale = min(1, longest / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """In a mode that can be resampled."""
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255.
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(0)
         full = next((scale for scale in FULL_SCALES if scale >= values.max()), values.max())
-        return Image.fromarray((values * (255 / full)).round().astype(np.uint8)).convert("LA")
-    if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "CMYK"):
+        return Image.fromarray((values * (255 / full)).round().astype(np.uint8))
+    plain = image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data
+    return image if plain else image.convert("RGBA")
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile and image.mode != "L":
         with suppress(ImageCms.PyCMSError):  # Viewers, too, ignore a broken profile.
             own, srgb = io.BytesIO(profile), ImageCms.createProfile("sRGB")
-            image = ImageCms.profileToProfile(image, own, srgb, outputMode="RGB") or image
-    return image.convert("RGBA").convert("LA")
+            mode = "RGBA" if image.mode == "RGBA" else "RGB"
+            image = ImageCms.profileToProfile(image, own, srgb, outputMode=mode) or image
+    return image.convert("RGBA")
 
 
 def _circle(image: Image.Image) -> tuple[int, int, int, int]:

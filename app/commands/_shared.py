@@ -1,5 +1,6 @@
 """What several commands have in common."""
 
+import os
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -28,12 +29,14 @@ Target = Annotated[
 
 
 def need_lab(loopback: bool = False) -> None:
-    """Call this before importing anything that uses LSL."""
+    """Call this before importing anything that uses LSL or PsychoPy."""
     if missing := [name for name in ("pylsl", "psychopy", "PyQt6") if not find_spec(name)]:
         raise HeartlockError(
             f"This command needs {', '.join(missing)}. Install heartlock with its 'lab' extra: "
             'in its checkout, pip install ".[lab]".'
         )
+    # Or else importing PsychoPy edits the search paths, for the plugins of its own app.
+    os.environ.setdefault("PSYCHOPYNOPACKAGES", "1")
     if loopback:
         from heartlock.online.streams.loopback import confine_to_loopback
 

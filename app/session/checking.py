@@ -4,7 +4,7 @@ import tempfile
 import textwrap
 import uuid
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pylsl
@@ -20,6 +20,7 @@ from heartlock.online.dataset.journal.format import Opening, Setup
 from heartlock.online.dataset.markers import Marker
 from heartlock.online.rig.calibration import load_calibrations
 from heartlock.online.rig.profile import load_profile
+from heartlock.progress import working
 from heartlock.session.children import LocalRecorder
 from heartlock.session.equipment import screen, simulated_rig
 from heartlock.session.linking import linked, prove, run_header
@@ -53,6 +54,8 @@ def check_all(
         if simulate:
             stack.enter_context(simulated_rig(study))
         add(*rig_checks(study, max(tasks, key=lambda t: t.planned_duration_s), rehearsal, say))
+        with suppress(HeartlockError), working("Loading the pictures"):
+            _ = [task.loaded_pictures for task in tasks]  # A fault is reported with its check.
         with screen(study.settings.stage, True, lambda _: None) as display:
             for task in tasks:
                 add(*check_stage(task, display, rehearsal=rehearsal))

@@ -1,7 +1,7 @@
 """A session's screen, trigger and amplifier: the real ones, or stand-ins for a rehearsal."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,11 +9,15 @@ from pathlib import Path
 import pylsl
 
 from heartlock.errors import HeartlockError
+from heartlock.experiment.desktop import has_screen
 from heartlock.experiment.display import Display
 from heartlock.experiment.settings import StageSettings
-from heartlock.experiment.window import Window, has_screen
+from heartlock.experiment.task import Task
+from heartlock.experiment.triggers import Trigger, open_trigger
+from heartlock.experiment.window import Window
 from heartlock.online.recorder.source import fit_to_record
 from heartlock.online.rig.profile import Profile, built_in_profiles, load_profile
+from heartlock.progress import working
 from heartlock.simulation.amplifier import Amplifier
 from heartlock.simulation.connectors import connector
 from heartlock.simulation.display import SimulatedDisplay
@@ -41,6 +45,23 @@ def screen(
         )
     with closing(display):
         yield display
+
+
+@contextmanager
+def trigger_port(stage: StageSettings, rehearsal: bool) -> Iterator[Trigger | None]:
+    """A rehearsal, which the checks have warned, goes on without a port that is not there."""
+    with ExitStack() as stack:
+        trigger = None
+        with suppress(*[HeartlockError] * rehearsal):
+            trigger = stack.enter_context(open_trigger(stage.trigger))
+        yield trigger
+
+
+def encode_pictures(task: Task) -> None:
+    """Before the window opens: Windows takes one that does not flip for seconds to have hung."""
+    with working("Loading the pictures"):
+        for picture in task.loaded_pictures.values():
+            _ = picture.file_name
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pylsl
 
 from heartlock.errors import HeartlockError
-from heartlock.experiment.display import Display
+from heartlock.experiment.display import Display, stop_on_escape
 from heartlock.experiment.task import Task
 from heartlock.online.dataset.declaration import RunHeader
 from heartlock.online.dataset.journal.format import Opening
@@ -28,10 +28,9 @@ def _nap() -> None:
 
 
 def idle_on(display: Display) -> None:
-    """Wait for a frame. The window may cover the terminal, so Escape has to work here too."""
+    """Wait for a frame."""
     display.flip(())
-    if any(press.key == "escape" for press in display.presses()):
-        raise HeartlockError("Stopped with Escape, before the first trial.")
+    stop_on_escape(display, "Stopped with Escape, before the first trial.")
 
 
 def run_header(task: Task, display: Display, token: str, run: int, rehearsal: bool) -> RunHeader:

@@ -11,9 +11,10 @@ from scipy.stats import binomtest
 from heartlock.analysis.behaviour.summaries import discrimination
 from heartlock.errors import HeartlockError
 from heartlock.experiment.coins.pilot import VisibilityPilot
+from heartlock.experiment.desktop import has_screen
 from heartlock.experiment.preflight.stage import check_stage
 from heartlock.experiment.session import play
-from heartlock.experiment.window import Window, has_screen
+from heartlock.experiment.window import Window
 from heartlock.online.dataset.files import write_tsv
 from heartlock.online.link import MemoryLink
 from heartlock.session.checking import show

@@ -10,17 +10,17 @@ import pylsl
 
 from heartlock.errors import HeartlockError
 from heartlock.experiment.catalogue import load_task
+from heartlock.experiment.desktop import has_screen
 from heartlock.experiment.preflight.result import Check
 from heartlock.experiment.preflight.stage import check_stage
 from heartlock.experiment.session import Ending, play, restore
-from heartlock.experiment.triggers import open_trigger
-from heartlock.experiment.window import has_screen
 from heartlock.online.dataset.journal.format import Opening, run_folder
 from heartlock.online.dataset.markers import Marker
 from heartlock.online.dataset.top_level import claim
+from heartlock.progress import working
 from heartlock.session import children
 from heartlock.session.checking import rig_checks, show
-from heartlock.session.equipment import screen, simulated_rig
+from heartlock.session.equipment import encode_pictures, screen, simulated_rig, trigger_port
 from heartlock.session.linking import idle_on, linked, prove, run_header
 from heartlock.session.recording import recover, recover_leftovers, setup_of
 from heartlock.session.runs import next_run
@@ -67,8 +67,10 @@ def run_session(
     root = study.bids(rehearsal)
     task = load_task(plan.task, study.settings, plan.participant, study.folder)
     recover_leftovers(root, say)
-    run = next_run(root, plan.participant, task.name, plan.resume)
-    restore(task, run.earlier)
+    with working("Reading the earlier runs"):
+        run = next_run(root, plan.participant, task.name, plan.resume)
+        restore(task, run.earlier)
+    encode_pictures(task)
     claim(root, study.settings.dataset, rehearsal)
     if rehearsal:
         say(f"This is a rehearsal. Its data are marked as such, and go to {root}.")
@@ -92,6 +94,8 @@ def run_session(
         with ExitStack() as recording, ExitStack() as showing:
             display = showing.enter_context(screen(study.settings.stage, plan.autoplay, say))
             _require(check_stage(task, display, rehearsal=rehearsal), say, quiet=not plan.check_rig)
+            # Opened early, since some trigger boxes restart when their port is opened.
+            trigger = showing.enter_context(trigger_port(study.settings.stage, rehearsal))
             header = run_header(task, display, token, run.number, rehearsal).model_copy(
                 update={"amplifier": plan.amplifier, "head_cm": plan.head_cm}
             )
@@ -106,7 +110,6 @@ def run_session(
             say("A test marker has reached the disk. Starting; Escape stops the run.")
             if rig is not None:
                 rig.amplifier.on_end = lambda: link.stop("The replayed recording has ended.")
-            trigger = showing.enter_context(open_trigger(study.settings.stage.trigger))
             player = simulated_participant(task) if plan.autoplay else None
             ending = play(task, display, link, player=player, trigger=trigger or rig, tell=say)
             ended(ending)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from heartlock.analysis.behaviour.agents import CoinAgent, Lesson, WeatherAgent
+from heartlock.experiment.buttons import Answer
 from heartlock.experiment.coins.task import CoinTask
 from heartlock.experiment.scene import Box, Image, Scene, Text
-from heartlock.experiment.stage import Answer
 from heartlock.experiment.task import Task
 from heartlock.experiment.weather.design import OTHER
 from heartlock.experiment.weather.task import WeatherTask

@@ -90,7 +90,9 @@ def check_sizes(task: Task, info: DisplayInfo, rehearsal: bool) -> Check:
         if not isinstance(item, Image | Box):
             continue
         half = screen.offset_cm(item.size / 2)
-        across, up = (2 * (abs(screen.offset_cm(at)) + half) for at in (item.x, item.y))
+        picture = task.loaded_pictures.get(item.name) if isinstance(item, Image) else None
+        across = 2 * (abs(screen.offset_cm(item.x)) + half)
+        up = 2 * (abs(screen.offset_cm(item.y)) + half * (picture.tallness if picture else 1))
         if across > width or up > height:
             return _fault(
                 "Sizes",

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection
 
 from heartlock.errors import HeartlockError
-from heartlock.experiment.display import Display
+from heartlock.experiment.display import ESCAPE, Display
 from heartlock.experiment.preflight.display import check_duration, check_refresh, check_sizes
 from heartlock.experiment.preflight.result import Check
 from heartlock.experiment.scene import Text
@@ -19,9 +19,10 @@ def check_stage(task: Task, display: Display, *, rehearsal: bool) -> list[Check]
     checks = [
         check_refresh(info, stage.screen, rehearsal),
         *(check_duration(*each, info, rehearsal) for each in task.exact_s.items()),
-        check_sizes(task, info, rehearsal),
         check_stimuli(task),
     ]
+    if checks[-1].status == "pass":
+        checks.append(check_sizes(task, info, rehearsal))
     if not info.simulated:
         from heartlock.experiment.keyboard import key_names
 
@@ -44,16 +45,21 @@ def check_stimuli(task: Task) -> Check:
 
 def check_letters(task: Task) -> Check:
     """Whether this PC has a font for the instructions."""
-    from heartlock.experiment.lettering import missing_letters
+    from heartlock.experiment.lettering import has_font, missing_letters
 
     text = " ".join(page for pages in task.texts.sections.values() for page in pages)
-    if missing := missing_letters(text, task.study.stage.screen.font):
+    text += " ".join(item.text for item in task.items() if isinstance(item, Text))
+    font = task.study.stage.screen.font
+    if missing := missing_letters(text, font):
         return Check(
             "Instructions",
             "fail",
             f"No font on this PC has the letters {missing[:12]}.",
             "Install a font for that script, such as one of the Noto family.",
         )
+    if font and not has_font(font):
+        message = f"This PC has no font named {font!r}, so the system's is used."
+        return Check("Instructions", "warn", message, "Install it, or correct stage.screen.font.")
     return Check("Instructions", "pass", "Every letter can be drawn.")
 
 
@@ -97,31 +103,28 @@ def check_trigger(settings: TriggerSettings, rehearsal: bool) -> Check:
 
 
 def check_buttons(task: Task, display: Display, within_s: float = 15.0) -> Check:
-    """Ask on the participant's screen for a press of each button."""
+    """Ask on the participant's screen for a press of each button. The first key heard counts."""
     keys = task.study.stage.keys
     display.prepare(task.background, {}, ())
     display.presses()
+    earlier: tuple[str, ...] = ()
     for side, wanted in (("left", keys.left), ("right", keys.right)):
-        asked = display.flip((Text(f"Button test\n\nPress the {side} button."),))
-        heard: list[str] = []
-        while not set(heard) & {*wanted, "escape"} and display.now() < asked + within_s:
+        heard = "The left button works." if earlier else "Button test"
+        asked = display.flip((Text(f"{heard}\n\nPress the {side} button."),))
+        key = None
+        while key is None and display.now() < asked + within_s:
             display.linger(6)
-            heard += [press.key for press in display.presses()]
-        if set(heard) & set(wanted):
-            continue
-        display.flip(())
-        if others := [key for key in heard if key != "escape"]:
+            # A second press of the button before is no sign of a fault.
+            key = next((press.key for press in display.presses() if press.key not in earlier), None)
+        if key in (None, ESCAPE):
+            solution = "Press it when the participant's screen asks. Plug a button box in first."
+            return Check("Buttons", "warn", f"The {side} button was not heard.", solution)
+        if key not in wanted:
             return Check(
                 "Buttons",
                 "fail",
-                f"The {side} button sent {others[-1]!r}, not {' or '.join(map(repr, wanted))}.",
-                f'If that was the {side} button, set stage.keys.{side} to ["{others[-1]}"].',
+                f"The {side} button sent {key!r}, not {' or '.join(map(repr, wanted))}.",
+                f'If that was the {side} button, set stage.keys.{side} to ["{key}"].',
             )
-        return Check(
-            "Buttons",
-            "warn",
-            f"The {side} button was not heard.",
-            "Press it when the participant's screen asks. Plug a button box in before starting.",
-        )
-    display.flip(())
+        earlier = wanted
     return Check("Buttons", "pass", "Both buttons were heard.")

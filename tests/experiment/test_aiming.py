@@ -5,7 +5,7 @@ from scipy.stats import ks_2samp
 
 from heartlock.errors import HeartlockError
 from heartlock.experiment.aim_balance import PhaseLedger
-from heartlock.experiment.stage import Answer
+from heartlock.experiment.buttons import Answer
 from heartlock.online.dataset.description import SIMULATED_DATASET
 from heartlock.online.dataset.reading import find_runs
 from heartlock.online.reports import BeatReport

@@ -57,6 +57,21 @@ def test_it_can_show_its_own_pictures_in_colour(doors, tmp_path):
         assert sent.convert("RGB").getpixel((5, 5)) == pytest.approx((200, 0, 0), abs=3)
 
 
+def test_a_16_bit_picture_keeps_its_greys_and_a_huge_one_is_shrunk(doors, tmp_path):
+    PIL.Image.new("I;16", (3840, 40), 100 * 257).save(tmp_path / "deep.png")
+    image = doors(('"tick"', '"deep.png"')).loaded_pictures["deep.png"].image
+    assert image.size == (1920, 20) and image.getpixel((5, 5)) == (100, 100, 100, 255)
+
+
+def test_pictures_that_would_fill_the_memory_are_refused_before_any_is_read(doors, tmp_path):
+    PIL.Image.new("L", (1000, 1000)).save(tmp_path / "whole.png")
+    for number in range(201):
+        (tmp_path / f"{number}.png").write_bytes((tmp_path / "whole.png").read_bytes()[:100])
+    task = doors(('["tick", "cross"]', '[f"{number}.png" for number in range(201)]'))
+    with pytest.raises(HeartlockError, match="201 million pixels"):
+        run(task)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "named"),
     [
@@ -83,6 +98,12 @@ def test_it_can_show_its_own_pictures_in_colour(doors, tmp_path):
         ('"choice": answer.button', '"choice": answer', "Give a number, a text or None"),
         (", won=won)", ")", "outcome must carry it"),
         ("hl.Fixation(), rng", '"+", rng', "is no Image"),
+        ("size=3", "size=200", "degrees of visual angle, not pixels"),
+        ("x=4", "x=300", "degrees of visual angle, not pixels"),
+        ("x=4", "x=4, colour=(1, -1, -1)", "from 0 to 255"),
+        ("x=4", "x=4, colour=(0.5, 0.5, 0.5)", "from 0 to 255"),
+        ("trial_s = 2", "background = 'grey'", "from 0 to 255"),
+        ("hl.Fixation(), rng", "hl.Text(index), rng", "takes a str"),
         ("), 0.5, event", "), -0.5, event", "-0.5 s"),
         ("), 0.5, event", "), 500000, event", "500000 s"),
         ('return {"choice": answer.button, "won": won}', "return won", "must return a dict"),

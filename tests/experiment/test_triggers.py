@@ -40,19 +40,35 @@ def test_a_box_that_ends_its_own_pulses_gets_no_zeros(terminal):
     assert os.read(far, 1) + os.read(far, 1) == bytes([40, 41])
 
 
-def test_a_parallel_port_is_left_at_zero(monkeypatch):
-    written, opened = [], []
+@pytest.fixture
+def windows_port(monkeypatch):
+    """What is written to a port at 0xD050. As with InpOut, any other address reads high."""
+    written = []
 
-    class Port:
-        def __init__(self, address):
-            opened.append(address)
-            self.setData = written.append
+    def open_port(address):
+        if address == 0xD050:
+            return types.SimpleNamespace(setData=written.append, readData=lambda: written[-1])
+        return types.SimpleNamespace(setData=lambda code: None, readData=lambda: 255)
 
-    stand_in = types.SimpleNamespace(parallel=types.SimpleNamespace(ParallelPort=Port))
+    stand_in = types.SimpleNamespace(parallel=types.SimpleNamespace(ParallelPort=open_port))
     monkeypatch.setitem(sys.modules, "psychopy", stand_in)
+    monkeypatch.setattr(
+        "heartlock.experiment.triggers.sys", types.SimpleNamespace(platform="win32")
+    )
+    return written
+
+
+def test_a_parallel_port_is_left_at_zero(windows_port):
     with open_trigger(TriggerSettings(kind="parallel", port="0xD050")) as trigger:
         trigger.send(40)
-    assert opened == [0xD050] and written == [0, 40, 0]
+    assert windows_port[-3:] == [0, 40, 0] and sum(windows_port) == 40
+
+
+@pytest.mark.parametrize(("port", "said"), [("0x0378", "no port answers"), ("LPT1", "its address")])
+def test_a_parallel_port_that_would_take_codes_and_send_none_is_refused(windows_port, port, said):
+    settings = TriggerSettings(kind="parallel", port=port)
+    with pytest.raises(HeartlockError, match=said), open_trigger(settings):
+        pass
 
 
 def test_a_port_that_is_not_there_is_named(tmp_path):

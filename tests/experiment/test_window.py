@@ -63,8 +63,24 @@ def test_text_runs_in_its_script_s_direction_and_fits_the_screen(found):
     assert set(found["missing"]) <= {"\U00013000"}
 
 
-def test_escape_ends_the_run(found):
-    assert found["ending"] == "escape"
+def test_each_paragraph_has_a_direction_of_its_own(found):
+    assert found["second paragraph"] > 0
+
+
+def test_a_font_that_is_not_installed_is_noticed(found):
+    assert found["fonts"] == [False, True]
+
+
+def test_a_retina_screen_does_not_double_sizes(found):
+    assert found["retina box"] == found["box"]
+
+
+def test_no_opengl_call_waits_to_be_checked(found):
+    assert not found["checks OpenGL"]
+
+
+def test_escape_ends_the_run_and_closing_the_window_counts_as_escape(found):
+    assert found["ending"] == "escape" and found["closed"] == ["escape"]
 
 
 SHORT = {

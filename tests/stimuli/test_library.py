@@ -95,3 +95,9 @@ def test_half_a_set_is_refused_and_not_filled_up_with_drawings(tmp_path, picture
     (tmp_path / "stimuli" / "coin_1.png").write_bytes(pictures["coin_1"].png)
     with pytest.raises(HeartlockError, match=r"lacks coin_50\.png"):
         load_pictures(StimuliSettings(), tmp_path)["mask01"]
+
+
+@pytest.mark.parametrize("side", [200, 316])
+def test_faces_and_houses_still_match_at_their_size_on_a_coarse_screen(pictures, side):
+    shown = [Picture(name, pictures[name].at_size(side, side)).png for name in FACES + HOUSES]
+    assert spread(shown, 128) < 0.01

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from heartlock.experiment.buttons import Answer
 from heartlock.experiment.catalogue import load_task
 from heartlock.experiment.scene import Text
-from heartlock.experiment.session import Ending, play
-from heartlock.experiment.stage import Answer
+from heartlock.experiment.session import Ending, play, restore
 from heartlock.experiment.task import Task
 from heartlock.online.dataset.events import events_table, finished_trials
 from heartlock.online.link import MemoryLink
@@ -58,9 +58,10 @@ class Played:
         return self.events[self.events.trial_type == trial_type]
 
 
-def run(task, player="good", *, link=None, react=None, display=None, **options):
+def run(task, player="good", *, link=None, react=None, display=None, earlier=(), **options):
     """Play ``task``. ``react(display, time, scene)`` is called after each new scene's flip."""
     screens = []
+    restore(task, earlier)
 
     def on_light(time, scene, patch):
         screens.append((time, scene, patch))

@@ -2,16 +2,18 @@
 
 import json
 import subprocess
+import sys
 import time
 
 import numpy as np
 from PIL import ImageGrab
+from PyQt6.QtGui import QFontDatabase
 
-from heartlock.experiment.lettering import missing_letters
+from heartlock.experiment.lettering import has_font, missing_letters
 from heartlock.experiment.preflight.stage import check_stage
 from heartlock.experiment.scene import Box, Image, Text
 from heartlock.experiment.session import play
-from heartlock.experiment.window import Window
+from heartlock.experiment.window import MOST_UNPREPARED, Window
 from heartlock.online.link import MemoryLink
 from support.playing import make_task
 
@@ -70,6 +72,25 @@ def main():
         (left, _, right, _), pixels = lit_box(window, (Text(text),))
         ink = (pixels > 200).sum(0)
         found[name] = int(ink[683:right].sum() - ink[left:683].sum())
+    # A full stop ends its own paragraph, whichever way the page's first one runs.
+    _, pixels = lit_box(window, (Text("I\n" + "\n" * 4 + "\u05e9" * 3 + " " * 12 + "."),))
+    ink = (pixels[384:] > 200).sum(0)
+    found["second paragraph"] = int(ink[683:].sum() - ink[:683].sum())
+    # As PsychoPy sets it on a Mac with a Retina screen.
+    window._window.useRetina = True
+    found["retina box"], _ = lit_box(window, (Box(2, x=-5, y=3, colour=(255, 255, 254)),))
+    window._window.useRetina = False
+    found["checks OpenGL"] = sys.modules["pyglet.gl"].glFlush.errcheck is not None
+
+    many = [Box(1, x / 100) for x in range(2 * MOST_UNPREPARED)]
+    window.prepare(task.background, {}, many)
+    window._painter.paint, paint = None, window._painter.paint
+    window.flip(tuple(many))
+    window._painter.paint = paint
+    window._window.winHandle.dispatch_event("on_close")
+    window.linger(1)
+    found["closed"] = [press.key for press in window.presses() + window.presses()]
+    found["fonts"] = [has_font("No such font"), has_font(QFontDatabase.families()[0].upper())]
     found["missing"] = missing_letters("aßя\u05e9\U00013000")
 
     class EscapingLink(MemoryLink):

@@ -74,7 +74,9 @@ def test_a_session_outlives_its_recorder_and_resumes_after_its_own_death(tmp_pat
 
 
 def test_ctrl_c_keeps_a_session_without_an_amplifier(tmp_path):
-    study = short_study(tmp_path, trials=50)
+    # A rehearsal does without the rig's trigger box, too.
+    stage = {"instructions": False, "trigger": {"kind": "serial", "port": str(tmp_path / "COM9")}}
+    study = short_study(tmp_path, trials=50, stage=stage | {"advance_after_s": 0.1})
 
     def heed_ctrl_c():
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -83,7 +85,7 @@ def test_ctrl_c_keeps_a_session_without_an_amplifier(tmp_path):
         wait_for_trials(study, process, 2)
         process.send_signal(signal.SIGINT)
         printed = process.communicate()[0]
-    assert "Stopped with Ctrl-C" in printed and "--resume" in printed
+    assert "Stopped with Ctrl-C" in printed and "--resume" in printed and "WARN Trigger" in printed
     (run,) = find_runs(study.bids())
     assert run.path.parent.name == "beh"
     assert len(trial_table([run])) == len(journal(study).trials())

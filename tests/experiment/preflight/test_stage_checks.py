@@ -102,6 +102,8 @@ def test_a_misspelt_key_is_refused_with_the_likely_name():
     ("keys", "status", "said"),
     [
         (["left", "right"], "pass", "Both"),
+        (["left", "left", "right"], "pass", "Both"),
+        (["right", "left"], "fail", "left button sent 'right'"),
         (["left", "2"], "fail", 'stage.keys.right to ["2"]'),
         ([], "warn", "left button was not heard"),
     ],
