@@ -19,10 +19,11 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from heartlock.analysis.behaviour import fit
-from heartlock.analysis.behaviour.course import in_order, schedule_of
+from heartlock.analysis.behaviour.course import in_order
 from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
 from heartlock.analysis.behaviour.models import coins, weather
+from heartlock.analysis.behaviour.schedule import schedule_of
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.tables import read_trials
 

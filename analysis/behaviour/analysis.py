@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from heartlock.analysis.behaviour import comparison, notes
-from heartlock.analysis.behaviour.course import in_order, schedule_of, usable
+from heartlock.analysis.behaviour.course import in_order, usable
 from heartlock.analysis.behaviour.fitting.estimates import Estimates
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import model_rng
 from heartlock.analysis.behaviour.likelihood.series import Likelihood
@@ -17,6 +17,7 @@ from heartlock.analysis.behaviour.models.definition import Model
 from heartlock.analysis.behaviour.procedure import Procedure
 from heartlock.analysis.behaviour.recovery import recover_models, recover_parameters
 from heartlock.analysis.behaviour.result import Fit
+from heartlock.analysis.behaviour.schedule import schedule_of
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.tables import check_task, check_trials, read_trials
 from heartlock.arrays import Floats
@@ -88,7 +89,7 @@ def fit(
     found = progress(procedure.fit(candidates, series), f"Fitting {known} models", len(names))
     fits = sorted(map(_finite, found), key=lambda each: names.index(each.model.name))
     compared = procedure.compare(progress(fits, "Comparing models"), series)
-    best = names[compared.best]
+    fits, best = list(compared.fits), names[compared.best]
     used = fits[names.index(pinned or best)]
     for name, values in (_regressors(procedure, used) | _own_play(procedure, used)).items():
         course[name] = pd.Series(values, answers.index)
@@ -106,7 +107,7 @@ def fit(
         participants=people,
         notes=(*remarks, *notes.on_the_fits(fits, used, units["participant"])),
         parameters=comparison.parameter_table(fits, units),
-        comparison=comparison.comparison_table(fits, compared),
+        comparison=comparison.comparison_table(compared),
         families=comparison.family_table(procedure, fits),
         population=comparison.population_table(fits),
         best_model=best,
@@ -126,9 +127,10 @@ def _finite(estimates: Estimates) -> Estimates:
 
 def _units(firsts: pd.DataFrame, per_block: bool) -> pd.DataFrame:
     """What names each series, from its first trial."""
+    labels = ["participant", *firsts.columns.intersection(["session"] * per_block)]
     sitting = ["sitting"] if firsts["sitting"].max() > 1 else []
-    columns = ["participant", *sitting, "block", "scheme"] if per_block else ["participant"]
-    return firsts[columns].astype({"participant": str}).reset_index(drop=True)
+    columns = [*labels, *sitting, "block", "scheme"] if per_block else labels
+    return firsts[columns].astype(dict.fromkeys(labels, str)).reset_index(drop=True)
 
 
 def _regressors(procedure: Procedure, estimates: Estimates) -> dict[str, Floats]:
@@ -161,10 +163,14 @@ def _own_play(procedure: Procedure, estimates: Estimates) -> dict[str, Floats]:
 def _with_regressors(table: pd.DataFrame, course: pd.DataFrame) -> pd.DataFrame:
     """The input with our columns. One of its own that has such a name becomes ``input_NAME``."""
     table = table.copy()
-    for name, ours in course[[*REGRESSORS, "correct", "switch_next"]].sort_index().items():
+    added = course[[*REGRESSORS, "correct", "switch_next"]].reindex(range(len(table)))
+    for name, ours in added.items():
         if name in table:
             theirs = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            if not np.allclose(theirs, ours, equal_nan=True):
-                table[f"input_{name}"] = table[name]
+            if not np.allclose(theirs[filled := table[name].notna().to_numpy()], ours[filled]):
+                kept = f"input_{name}"
+                while kept in table:
+                    kept = f"input_{kept}"
+                table[kept] = table[name]
         table[name] = ours.to_numpy()
     return table

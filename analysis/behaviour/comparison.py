@@ -27,8 +27,9 @@ def parameter_table(fits: Sequence[Estimates], units: pd.DataFrame) -> pd.DataFr
     return table[[*table.columns.drop(last), *last]]
 
 
-def comparison_table(fits: Sequence[Estimates], compared: Comparison) -> pd.DataFrame:
+def comparison_table(compared: Comparison) -> pd.DataFrame:
     """A row per model."""
+    fits = compared.fits
     evidence = np.array([fit.log_evidence.sum() for fit in fits])
     table = pd.DataFrame(
         {
@@ -40,12 +41,13 @@ def comparison_table(fits: Sequence[Estimates], compared: Comparison) -> pd.Data
             "log_bayes_factor": evidence - evidence[compared.best],
             "free_parameters": [len(fit.model.free) for fit in fits],
             "neg_log_likelihood": [fit.loss.sum() for fit in fits],
+            **compared.details,
         }
     )
     if populations := [fit.population for fit in fits if fit.population]:
-        table["bic_error"] = compared.bic_error
         table["iterations"] = [each.iterations for each in populations]
         table["converged"] = [each.converged for each in populations]
+        table["refined"] = [each.refined for each in populations]
     return table
 
 

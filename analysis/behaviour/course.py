@@ -1,50 +1,49 @@
-"""A trial table in the order in which it was played, and as series that models can be fitted to."""
+"""A trial table in the order in which it was played."""
 
 import re
-from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from heartlock.analysis.behaviour.likelihood.series import Codes, Series
-from heartlock.analysis.behaviour.models.definition import COLOURS, CUES, SIDES, Task
+from heartlock.analysis.behaviour.models.definition import COLOURS, SIDES, Task
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.tables.checking import COLUMNS, RECORDINGS
-from heartlock.arrays import Floats, Ints
+
+# Whatever a miss has here, such as a response time of 0, was never measured.
+OF_AN_ANSWER = ("response_time", "reward", "masked", "timing_ok", "probe_correct")
 
 
 def in_order(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     """The task's columns, sorted by participant and time, labelled by their row in ``trials``.
 
-    Added are ``sitting`` (it goes up when a run starts the task again), ``spell`` (a number for
-    each span over which learning carries on), ``position`` (the trial within its block, or since
-    the good side changed), ``chose_1``, ``correct`` and ``switch_next``.
+    Practice is left out. Added are ``sitting`` (it goes up with each session, and when a run starts
+    the task again), ``spell`` (a number for each span over which learning carries on), ``stretch``
+    (one for each block, or each span with one good side), ``position`` (the trial within that),
+    ``skipped`` (trials just before this one that have no row), ``chose_1``, ``best_is_1``,
+    ``correct`` and ``switch_next``.
     """
-    recording = [name for name in RECORDINGS if name in trials]
-    course = trials[[name for name in (*COLUMNS[task], *recording) if name in trials]]
+    course = trials[[name for name in (*COLUMNS[task], *RECORDINGS) if name in trials]]
     course = course.reset_index(drop=True)
-    course["participant"] = _naturally(course["participant"])
-    for name in recording:
+    if "practice" in course:
+        course = course[course["practice"] != 1].drop(columns="practice")
+    for name in course.columns.intersection(["participant", *RECORDINGS]):
         course[name] = _naturally(course[name].astype(str).fillna(""))
-    runs = course.groupby(["participant", *recording], observed=True).ngroup()
-    # Trials are numbered through the session, or else within each block.
-    by_block = course.assign(runs=runs).duplicated(["runs", "trial"]).groupby(runs).transform("any")
-    major = course["block"] * (by_block | (task == "weather"))
-    order = np.lexsort((course["trial"], major, runs))
-    course, runs = course.iloc[order].drop(columns=recording), runs.iloc[order]
+    course = _sorted(course)
 
-    block, trial = course["block"].diff(), course["trial"].diff()
-    restarts = _changes(runs) & ((block < 0) | ((block == 0) & (trial <= 0)))
-    newcomer = _changes(course["participant"])
-    course["sitting"] = (restarts & ~newcomer).groupby(newcomer.cumsum()).cumsum() + 1
-    fresh = newcomer | restarts
-    if task == "weather":
-        fresh |= block != 0
-    course["spell"] = fresh.cumsum()
-    stretch = (fresh | _changes(course["good_side"]) if task == "coins" else fresh).cumsum()
-    course["stretch"], course["position"] = stretch, course.groupby(stretch).cumcount() + 1
+    begins = changes(course["participant"]) | changes(course["sitting"])
+    new_block = begins | changes(course["block"])
+    fresh = begins if task == "coins" else new_block
+    starts = fresh | changes(course["good_side"]) if task == "coins" else fresh
+    course["spell"], course["stretch"] = fresh.cumsum(), starts.cumsum()
+    # Missing rows, such as misses that were not logged, must not shift the later trials.
+    step, first = course["trial"].diff(), course["trial"].groupby(begins.cumsum()).transform("min")
+    renumbered = begins | (new_block & (step <= 0))
+    step = step.mask(new_block, 1).mask(renumbered, course["trial"] - first + 1).astype(int)
+    course["skipped"] = (step - 1).clip(lower=0)
+    course["position"] = step.mask(starts & ~new_block, 1).groupby(course["stretch"]).cumsum()
 
     answered = course["choice"].notna()
+    for name in course.columns.intersection(OF_AN_ANSWER):
+        course[name] = course[name].where(answered)
     option, right = (SIDES[1], "good_side") if task == "coins" else (COLOURS[1], "outcome")
     course["chose_1"] = (course["choice"] == option).astype(float).where(answered)
     course["best_is_1"] = (course[right] == option).astype(float).where(course[right].notna())
@@ -52,6 +51,32 @@ def in_order(trials: pd.DataFrame, task: Task) -> pd.DataFrame:
     following = course[answered].groupby("spell")["chose_1"].shift(-1)
     course["switch_next"] = (course["chose_1"] - following).abs()
     return course
+
+
+def _sorted(course: pd.DataFrame) -> pd.DataFrame:
+    """In the order of play, with ``sitting``."""
+    labels = course.columns.intersection(["participant", "session"], sort=True).tolist()
+    visit = course.groupby(labels, observed=True).ngroup()
+    run = course["run"].cat.codes if "run" in course else 0
+    keys = course[["block", "trial"]].assign(visit=visit, run=run)
+    # Trials numbered through a session give the order, whatever the blocks are called.
+    shared = keys.groupby(["visit", "trial"])["block"].transform("nunique") > 1
+    keys["block"] *= shared.groupby(visit).transform("any")
+
+    # A run starts the task again if it repeats trials: more than the one that a crash cut short.
+    keys["again"] = 0
+    several = keys.groupby("visit")["run"].transform("nunique") > 1
+    for _, own in keys[several].groupby("visit"):
+        played: set[tuple[int, int]] = set()
+        again = 0
+        for _, rows in own.groupby("run"):
+            now = set(zip(rows["block"].tolist(), rows["trial"].tolist(), strict=True))
+            again, played = (again + 1, now) if len(now & played) > 1 else (again, now | played)
+            keys.loc[rows.index, "again"] = again
+    keys = keys.sort_values(["visit", "again", "block", "run", "trial"])
+    course = course.loc[keys.index]
+    begins = changes(keys["visit"]) | changes(keys["again"])
+    return course.assign(sitting=begins.groupby(course["participant"], observed=True).cumsum())
 
 
 def _naturally(labels: pd.Series) -> pd.Categorical:
@@ -63,7 +88,8 @@ def _naturally(labels: pd.Series) -> pd.Categorical:
     return pd.Categorical(labels, sorted(labels.unique(), key=key), ordered=True)
 
 
-def _changes(column: pd.Series) -> pd.Series:
+def changes(column: pd.Series) -> pd.Series:
+    """Where a value differs from the one before it, and the first row."""
     return column != column.shift()
 
 
@@ -77,40 +103,3 @@ def usable(course: pd.DataFrame, task: Task, settings: BehaviourSettings) -> pd.
 
 def fewest_answers(task: Task, settings: BehaviourSettings) -> int:
     return settings.fewest_coins_answers if task == "coins" else settings.fewest_weather_answers
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """What the participants met: enough to fit a model, or to let one play in their place."""
-
-    task: Task
-    series: Series
-    owners: Ints
-    """Each series' participant, counted from 0."""
-    chances: Floats
-    """By trial and choice, the probability of the outcome 1."""
-
-    def draw_outcomes(self, rng: np.random.Generator) -> Codes:
-        ones = (rng.random((len(self.chances), 1)) < self.chances).astype(np.int8)
-        return ones * np.int8(2) - np.int8(1) if self.task == "coins" else ones
-
-
-def schedule_of(answers: pd.DataFrame, task: Task, per_block: bool) -> Schedule:
-    """The schedule of these answered trials of a course."""
-    fresh = _changes(answers["spell"])
-    if task == "coins":
-        conditions = [answers["masked"], answers["masked"].shift().where(~fresh, 0)]
-        outcome = 2 * answers["reward"] - 1
-        # The table does not say how often each side paid, but shows it.
-        good, paid = answers["correct"] == 1, answers["reward"]
-        rates = [(paid[side].sum() + 1) / (side.sum() + 2) for side in (good, ~good)]
-        chances = np.where(answers["best_is_1"].to_numpy()[:, None] == [0, 1], *rates)
-    else:
-        conditions = [answers["cue_1"] == CUES[1], answers["cue_2"] == CUES[1]]
-        outcome = answers["best_is_1"]
-        chances = outcome.to_numpy()[:, None].repeat(2, axis=1)
-    columns = [*conditions, fresh, answers["chose_1"], outcome]
-    trials = np.column_stack([column.to_numpy(np.int8) for column in columns])
-    firsts = np.flatnonzero(fresh if per_block else _changes(answers["participant"]))
-    owners = pd.factorize(answers["participant"].iloc[firsts])[0]
-    return Schedule(task, Series(trials, np.append(firsts, len(trials))), owners, chances)

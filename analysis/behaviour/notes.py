@@ -13,6 +13,7 @@ from heartlock.analysis.behaviour.summaries import FEWEST_COINS, too_few_coins
 
 MOST_NAMED = 12
 MANY_MISSES = 0.2
+MANY_MISTIMED = 0.1
 ONE_SIDED = 0.95
 
 
@@ -53,17 +54,6 @@ def on_the_data(
             + _listed(f"block {row.block} of {row.participant}" for row in short.itertuples())
             + "."
         )
-    share = kept.groupby("participant", observed=True)["chose_1"].mean()
-    missing = fitted["answers"] < (1 - MANY_MISSES) * fitted["trials"]
-    oddities = {
-        f"missed over {MANY_MISSES:.0%} of trials": fitted["participant"][missing],
-        f"gave one answer on over {ONE_SIDED:.0%} of trials": share.index[
-            (share > ONE_SIDED) | (share < 1 - ONE_SIDED)
-        ],
-        "started the task more than once, and learning starts afresh each time": kept[
-            "participant"
-        ][kept["sitting"] > 1].unique(),
-    }
     if task == "coins":
         for visibility, few_coins in too_few_coins(kept).items():
             if few_coins.any():
@@ -72,15 +62,53 @@ def on_the_data(
                     f"{FEWEST_COINS} {visibility} coins. Their {visibility} parameters are "
                     "arbitrary, and are left out of means and tests."
                 )
-    for oddity, who in oddities.items():
-        if len(who):
-            yield f"Participant {_listed(who)} {oddity}. They are included."
+    for oddity, odd in _oddities(kept).items():
+        if odd.any():
+            yield f"Participant {_listed(odd.index[odd])} {oddity}. They are included."
+    if (gaps := course.groupby("participant", observed=True)["skipped"].sum()).any():
+        yield (
+            "The trial numbers have gaps: participant "
+            + _listed(f"{who} ({count} trials)" for who, count in gaps[gaps > 0].items())
+            + ". Those trials count in no accuracy, and the models learn nothing from them. If "
+            "they were played, put their rows back, with an empty choice for a miss."
+        )
     if "timing_ok" in course and (mistimed := (course["timing_ok"] == 0).sum()):
         yield (
             f"On {mistimed} trials the coin lasted too long or too short. They are left out of "
             "switching and discrimination. The models keep them, as the participant learned from "
             "them."
         )
+
+
+def _oddities(course: pd.DataFrame) -> dict[str, pd.Series]:
+    """For each thing that is odd, whether it holds for each participant."""
+    people = course.groupby("participant", observed=True)
+    sessions = people["session"].nunique() if "session" in course else 1
+    play = people["chose_1"].agg(lambda choices: choices.fillna(-1).to_numpy().tobytes())
+    one_sided = (people["chose_1"].mean() - 0.5).abs() > ONE_SIDED - 0.5
+    oddities = {
+        f"missed over {MANY_MISSES:.0%} of trials": (
+            people["chose_1"].count() < (1 - MANY_MISSES) * people.size()
+        ),
+        f"gave one answer on over {ONE_SIDED:.0%} of trials": one_sided,
+        "did no better than chance": (people["correct"].mean() <= 0.5) & ~one_sided,
+        "made the very same choices as another, so their rows may be copies": (
+            play.duplicated(keep=False) & ~one_sided
+        ),
+        "started the task more than once, and learning starts afresh each time": (
+            people["sitting"].max() > sessions
+        ),
+    }
+    if "session" in course:
+        pooled = "came to several sessions, which are pooled; 'heartlock fit --session' takes one"
+        oddities[pooled] = people["session"].nunique() > 1
+    if "timing_ok" in course:
+        masked = course[course["masked"] == 1].groupby("participant", observed=True)
+        oddities[
+            f"had over {MANY_MISTIMED:.0%} of masked coins mistimed, so their masked parameters "
+            "may reflect coins that were seen"
+        ] = masked["timing_ok"].mean() < 1 - MANY_MISTIMED
+    return oddities
 
 
 def on_the_fits(fits: Sequence[Estimates], used: Estimates, owners: pd.Series) -> Iterator[str]:

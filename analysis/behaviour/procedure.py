@@ -1,16 +1,22 @@
 """Each paper's way of fitting and comparing models, for real and for simulated choices alike."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from heartlock.analysis.behaviour.course import Schedule
-from heartlock.analysis.behaviour.fitting.estimates import Estimates
-from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy, integrated_likelihood
+from heartlock.analysis.behaviour.fitting.estimates import Estimates, Population
+from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
+from heartlock.analysis.behaviour.fitting.sampling import (
+    Integral,
+    estimates_under,
+    integrate,
+    refine,
+)
 from heartlock.analysis.behaviour.likelihood.series import Likelihood, Series
 from heartlock.analysis.behaviour.models.definition import Model
+from heartlock.analysis.behaviour.schedule import Schedule
 from heartlock.analysis.behaviour.selection import Selection, select
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.arrays import Floats
@@ -18,12 +24,14 @@ from heartlock.arrays import Floats
 
 @dataclass(frozen=True)
 class Comparison:
-    """By model: the BIC, summed or integrated, its Monte Carlo error, and model selection."""
+    """By model: the fit that stands, its BIC, summed or integrated, and model selection."""
 
+    fits: Sequence[Estimates]
     bic: Floats
-    bic_error: Floats
     selection: Selection
     best: int
+    details: dict[str, Floats] = field(default_factory=dict)
+    """Further columns for the table of models."""
 
 
 @dataclass(frozen=True)
@@ -53,27 +61,57 @@ class Procedure:
     def compare(self, fits: Iterable[Estimates], series: Series) -> Comparison:
         """Each model's BIC and exceedance, and the winner by the paper's first criterion.
 
-        For the weather that is the integrated BIC. Laplace's evidence is taken at the fitted
-        population, and charges nothing for a parameter that everyone shares, so it cannot tell a
-        model from a larger one that contains it. For the coins it is exceedance, unless the
-        participants are too few to show that any model is commoner than another.
+        For the coins that is exceedance, unless the participants are too few to show that any model
+        is commoner than another.
         """
-        scored = [(fit, self._bic(fit, series)) for fit in fits]
-        bic, error = np.array([score for _, score in scored]).T
-        selection = self.select(self.evidence([fit for fit, _ in scored]))
-        telling = self.schedule.task == "coins" and selection.omnibus_risk < 0.5
-        best = selection.exceedance.argmax() if telling else bic.argmin()
-        return Comparison(bic, error, selection, int(best))
+        if self.schedule.task == "weather":
+            return self._compare_populations(fits, series)
+        fits = list(fits)
+        bic = np.array([-2 * fit.log_evidence.sum() for fit in fits])
+        selection = self.select(self.evidence(fits))
+        best = selection.exceedance.argmax() if selection.omnibus_risk < 0.5 else bic.argmin()
+        return Comparison(fits, bic, selection, int(best))
 
-    def _bic(self, fit: Estimates, series: Series) -> tuple[float, float]:
-        if fit.population is None:
-            return -2 * fit.log_evidence.sum(), 0.0
-        samples = self.settings.hierarchy.samples
-        logs, variances = integrated_likelihood(
-            fit.model, series, fit.population, samples, self.seed
-        )
-        penalty = len(fit.model.free) * np.log(len(series.trials))
-        return -2 * logs.sum() + penalty, 2 * np.sqrt(variances.sum())
+    def _compare_populations(self, found: Iterable[Estimates], series: Series) -> Comparison:
+        """By the integrated BIC. The paper's fits stand, unless refining them changes the winner.
+
+        Laplace's evidence is taken at the fitted population, and charges nothing for a parameter
+        that everyone shares, so it cannot tell a model from a larger one that contains it.
+        """
+        fits, published, refined = zip(*[self._integrals(f, series) for f in found], strict=True)
+        bics = np.array([[each.bic for each in row] for row in (published, refined)])
+        standing = published
+        if self.settings.hierarchy.refine == "always" or bics[0].argmin() != bics[1].argmin():
+            standing = refined
+            fits = tuple(
+                replace(self._under(each.population, fit.model, series), log_evidence=each.logs)
+                for fit, each in zip(fits, refined, strict=True)
+            )
+        bic, error = np.array([(each.bic, each.bic_error) for each in standing]).T
+        details = {"bic_error": error, "bic_published": bics[0], "bic_refined": bics[1]}
+        if self.settings.hierarchy.refine == "never":
+            del details["bic_refined"]
+        return Comparison(fits, bic, self.select(self.evidence(fits)), int(bic.argmin()), details)
+
+    def _integrals(self, fit: Estimates, series: Series) -> tuple[Estimates, Integral, Integral]:
+        """Over the paper's population, and over the likelier of that and the refined one."""
+        assert fit.population
+        likelihood, settings = Likelihood(fit.model, series), self.settings.hierarchy
+        published = integrate(likelihood, fit.population, settings.samples, self.seed)
+        if settings.refine == "never" or not fit.population.iterations:
+            return fit, published, published
+        refined = integrate(likelihood, refine(likelihood, self.seed), settings.samples, self.seed)
+        return fit, published, refined if refined.bic < published.bic else published
+
+    def _under(self, population: Population, model: Model, series: Series) -> Estimates:
+        likelihood = Likelihood(model, series)
+        return estimates_under(population, likelihood, self.settings.starts, self.seed)
+
+    def fit_like(self, fit: Estimates, series: Series) -> Estimates:
+        """One model on other choices, in the way that gave ``fit``."""
+        if fit.population and fit.population.refined:
+            return self._under(refine(Likelihood(fit.model, series), self.seed), fit.model, series)
+        return next(self.fit([fit.model], series))
 
     def simulate(
         self, model: Model, parameters: Floats, rng: np.random.Generator, sampled: bool = True

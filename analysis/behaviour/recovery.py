@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 import joblib
@@ -119,7 +118,9 @@ def _digest(procedure: Procedure, fits: Sequence[Estimates]) -> str:
     ]
     method = (settings.starts, settings.hierarchy, settings.recovery.choices, procedure.seed)
     data = [schedule.series.trials, schedule.series.edges, schedule.owners, schedule.chances]
-    described = repr([models, method, metadata.version("heartlock")])
+    # An install from git changes the code, and not always the version.
+    code = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    described = repr([models, method, code, np.__version__])
     return str(joblib.hash([described, *(np.asarray(array).tobytes() for array in data)]))[:16]
 
 
@@ -136,12 +137,15 @@ def _cohort(procedure: Procedure, fits: Sequence[Estimates], number: int) -> Coh
             shape = (size, len(model.free))
             true = natural(model, rng.normal(fit.population.mean, fit.population.sd, shape))[0]
         series = procedure.simulate(model, true, rng, sampled)
-        found = {each.model.name: each for each in procedure.fit(models, series)}
-        cohort[str(index)] = np.stack([true, found[model.name].parameters])
         if len(models) > 1:
-            compared = procedure.compare([found[each.name] for each in models], series)
+            ordered = sorted(procedure.fit(models, series), key=lambda f: models.index(f.model))
+            compared = procedure.compare(ordered, series)
+            found = compared.fits[index]
             cohort["exceedance"][index] = compared.selection.exceedance
             cohort["selected"][index, compared.best] = 1
+        else:
+            found = procedure.fit_like(fit, series)
+        cohort[str(index)] = np.stack([true, found.parameters])
     return cohort
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from heartlock.analysis.behaviour.models.definition import Task
+from heartlock.analysis.behaviour.models.definition import FIT_COLUMNS, UNIT_COLUMNS, Task
 from heartlock.analysis.behaviour.recovery import Recovery
+from heartlock.errors import HeartlockError
 
 PARAMETER_COLUMNS = ["participant", "model", "neg_log_likelihood"]
 COMPARISON_COLUMNS = ["model", "bic", "exceedance", "protected_exceedance"]
@@ -61,7 +62,11 @@ class Fit:
         fitted = f"{self.participants['fitted'].sum()} of {len(self.participants)}"
         return f"<Fit | {self.task}, {fitted} participants fitted, best model: {self.best_model}>"
 
-    def parameters_of(self, model: str) -> pd.DataFrame:
-        """One model's parameters, a column each, indexed by participant."""
-        rows = self.parameters[self.parameters["model"] == model].set_index("participant")
-        return rows.loc[:, "neg_log_likelihood":"log_evidence"].iloc[:, 1:-1].dropna(axis=1)
+    def parameters_of(self, model: str | int) -> pd.DataFrame:
+        """One model's parameters, a column each, indexed by participant and any block."""
+        rows = self.parameters[self.parameters["model"] == str(model)]
+        if rows.empty:
+            fitted = ", ".join(self.comparison["model"]) or "none"
+            raise HeartlockError(f"Model {model} was not fitted. The fitted models are: {fitted}.")
+        rows = rows.set_index([name for name in UNIT_COLUMNS if name in rows])
+        return rows.drop(columns=FIT_COLUMNS).dropna(axis=1)

@@ -14,11 +14,18 @@ class HierarchySettings(Settings):
     unit: Literal["block", "participant"] = "block"
     """What has parameters of its own: each "block", or each "participant"."""
     tolerance: float = Field(0.001, gt=0, le=1)
-    """The fit has converged when the summed log posterior changes by less than this."""
+    """The fit has converged when the summed log posterior changes by less than this, or when 20
+    iterations have raised the mean log evidence by less."""
     most_iterations: int = Field(800, ge=1, le=100_000)
     """The fit stops here, and is reported as not converged."""
     samples: int = Field(2000, ge=100, le=100_000)
     """Parameter sets drawn per unit for the integrated BIC."""
+    refine: Literal["if it matters", "always", "never"] = Field(
+        "if it matters", json_schema_extra=OURS
+    )
+    """The paper's fit approximates each unit by a Gaussian, which can make the true model lose. So
+    each population is also found by sampling. Those are used "if it matters" for which model wins,
+    "always", or "never"."""
 
 
 class RecoverySettings(Settings):

@@ -12,6 +12,9 @@ def command(
     source: Annotated[Path, typer.Argument(help="A BIDS dataset, or a trial table.")],
     task: Annotated[str, typer.Option(metavar="weather|coins", help="The task.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tables and report.")],
+    session: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Only this session [default: all, pooled].")
+    ] = None,
     model: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="A Python file with your own model. May be repeated."),
@@ -33,13 +36,18 @@ def command(
     seed: Annotated[int | None, typer.Option(min=0, help="[default: the study's, or 0]")] = None,
 ) -> None:
     """Fit and compare learning models, and report on behaviour."""
-    from heartlock.analysis.behaviour import fit
-    from heartlock.analysis.behaviour.tables import holds_rehearsals, read_trials
-    from heartlock.analysis.report.behaviour.assembly import TABLES, save_fit
-    from heartlock.study import settings_near
+    from heartlock.progress import working
 
-    study = settings_near(source)
-    trials = read_trials(source, task)
+    with working("Reading the trials"):
+        from heartlock.analysis.behaviour.tables import holds_rehearsals, read_trials
+        from heartlock.study import settings_near
+
+        study = settings_near(source)
+        trials = read_trials(source, task, session)
+        # Only now, so that a faulty table is refused without waiting for these.
+        from heartlock.analysis.behaviour import fit
+        from heartlock.analysis.report.behaviour.assembly import TABLES, save_fit
+
     written = [out / f"{name}.tsv" for name in TABLES] + list(out.glob("tables/*.tsv"))
     if any(file.exists() and file.samefile(source) for file in written):
         raise HeartlockError(f"The results would overwrite {source}. Choose another --out.")

@@ -20,6 +20,8 @@ class Population:
     iterations: int
     """Zero if there was too little to estimate it from, and typical values were assumed."""
     converged: bool
+    refined: bool = False
+    """Found by sampling, in place of the paper's approximation."""
 
 
 @dataclass(frozen=True)

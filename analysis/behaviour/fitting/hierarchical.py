@@ -1,4 +1,4 @@
-"""Hierarchical fitting by expectation-maximisation (Fouragnan et al. 2024, equations 3 to 10).
+"""Hierarchical fitting by expectation-maximisation (Fouragnan et al. 2024, equations 3 to 6).
 
 Parameters are Gaussian in the population once transformed to have no bounds: by the logistic
 function between two bounds, and by the exponential beyond one.
@@ -7,7 +7,7 @@ function between two bounds, and by the exponential beyond one.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from heartlock.analysis.behaviour.fitting.estimates import Estimates, Population
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import model_rng
@@ -25,6 +25,8 @@ REACH = 25.0
 VARIANCES = (1e-4, 100.0)
 # On these iterations, and on the last, each series is searched for a better mode elsewhere.
 SEARCH_AT = (4, 16, 64, 256)
+# The iterations over which the evidence must have stayed level.
+PATIENCE = 20
 NUDGE = 1e-4
 
 
@@ -114,6 +116,13 @@ class Posterior:
         limit = np.maximum(1, np.abs(log_variance))
         return np.concatenate([far, (log_variance / np.diag(share)).clip(-limit, limit)])
 
+    def estimates(self, modes: Optimum, population: Population) -> Estimates:
+        model, everyone = self.likelihood.model, np.arange(len(modes.point))
+        parameters = natural(model, modes.point)[0]
+        loss = self.likelihood(everyone, parameters, derivatives=False).loss
+        evidence = _evidence(modes, self.hessians(modes))
+        return Estimates(model, parameters, loss, evidence, population)
+
     def moved(self, change: Floats) -> "Posterior":
         mean, log_variance = np.split(change, 2)
         variance = (self.variance * np.exp(log_variance)).clip(*VARIANCES)
@@ -138,36 +147,31 @@ def fit_hierarchy(
 
     iterations, converged = 0, assumed
     gain, last = np.ones(2 * k), np.zeros(2 * k)
+    hessians = posterior.hessians(modes)
+    record = [_evidence(modes, hessians).mean()]
     while not converged and iterations < settings.most_iterations:
         iterations += 1
-        stride = posterior.stride(modes, posterior.hessians(modes))
+        stride = posterior.stride(modes, hessians)
         # A change of direction shows that the last stride went too far.
         gain, last = np.where(stride * last < 0, gain / 2, np.minimum(1, gain * 1.2)), stride
         posterior = posterior.moved(gain * stride)
         before = modes.loss.sum()
         modes = posterior.modes(modes.point[:, None], most_steps=10)
-        if abs(modes.loss.sum() - before) < settings.tolerance or iterations in SEARCH_AT:
-            modes = posterior.search(modes.point, scatter)
-            converged = abs(modes.loss.sum() - before) < settings.tolerance
+        # The paper's test of convergence fails for as long as some variance shrinks towards zero,
+        # since the prior's density then grows without end. The evidence levels off.
+        level = iterations >= PATIENCE and record[-1] - record[-PATIENCE] < settings.tolerance
+        if level or abs(modes.loss.sum() - before) < settings.tolerance or iterations in SEARCH_AT:
+            nearby, modes = modes, posterior.search(modes.point, scatter)
+            level = level and (nearby.loss - modes.loss).mean() < settings.tolerance
+            converged = bool(level or abs(modes.loss.sum() - before) < settings.tolerance)
+        hessians = posterior.hessians(modes)
+        record.append(max(record[-1], _evidence(modes, hessians).mean()))
 
-    parameters = natural(model, modes.point)[0]
-    loss = likelihood(np.arange(len(series)), parameters, derivatives=False).loss
-    volume = k * np.log(2 * np.pi) - np.linalg.slogdet(posterior.hessians(modes))[1]
     population = Population(posterior.mean, np.sqrt(posterior.variance), iterations, converged)
-    return Estimates(model, parameters, loss, volume / 2 - modes.loss, population)
+    return posterior.estimates(modes, population)
 
 
-def integrated_likelihood(
-    model: Model, series: Series, population: Population, samples: int, seed: int
-) -> tuple[Floats, Floats]:
-    """Each series' log likelihood over the population (equation 8), and its sampling variance."""
-    rng = model_rng(model, seed)
-    likelihood = Likelihood(model, series)
-    logs, variances = np.empty((2, len(series)))
-    for index in range(len(series)):
-        draws = rng.normal(population.mean, population.sd, (samples, len(model.free)))
-        parameters = natural(model, draws)[0]
-        loss = likelihood(np.full(samples, index), parameters, derivatives=False).loss
-        logs[index] = logsumexp(-loss) - np.log(samples)
-        variances[index] = np.exp(-loss - logs[index]).var(ddof=1) / samples
-    return logs, variances
+def _evidence(modes: Optimum, hessians: Floats) -> Floats:
+    """Laplace's log evidence of each series (equation 10, with its first sign reversed)."""
+    volume: Floats = hessians.shape[1] * np.log(2 * np.pi) - np.linalg.slogdet(hessians)[1]
+    return volume / 2 - modes.loss

@@ -1,6 +1,5 @@
 """Series of answered trials, and what a model makes of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,11 +39,6 @@ class Series:
     @property
     def outcomes(self) -> Codes:
         return self.trials[:, OUTCOME]
-
-    @staticmethod
-    def join(parts: Sequence["Series"]) -> "Series":
-        sizes = np.concatenate([[0], *(part.sizes for part in parts)])
-        return Series(np.concatenate([part.trials for part in parts]), sizes.cumsum())
 
 
 class Score(NamedTuple):

@@ -15,8 +15,6 @@ from heartlock.analysis.behaviour.models.definition import CoinTrial, Model, Tas
 from heartlock.errors import HeartlockError
 
 PUBLISHED = {model.name: model for model in (*coins.MODELS, *weather.MODELS)}
-# The other columns of the table of parameters.
-RESERVED = {"participant", "model", "block", "sitting", "scheme", "answers", "at_bound"}
 
 
 def published_model(name: str | int) -> Model:
@@ -41,7 +39,7 @@ def models_for(task: Task, own: Iterable[Model | Path | str]) -> list[Model]:
                 continue
             if model.name in [other.name for other in models]:
                 raise HeartlockError(f"Two models are named {model.name}. Rename yours.")
-            _check_names(model, models)
+            _check_nests(model, models)
             _try_out(model)
             models.append(model)
     return models
@@ -64,10 +62,7 @@ def _load(path: Path) -> list[Model]:
     return own
 
 
-def _check_names(model: Model, earlier: Sequence[Model]) -> None:
-    for name in model.names:
-        if name in RESERVED or name in ("neg_log_likelihood", "log_evidence"):
-            raise HeartlockError(f"Model {model.name} cannot call a parameter {name}.")
+def _check_nests(model: Model, earlier: Sequence[Model]) -> None:
     known = {other.name: other for other in earlier}
     for name, values in model.nests.items():
         if name not in known or len(known[name].free) > len(model.free):

@@ -15,6 +15,9 @@ from heartlock.errors import HeartlockError
 Task = Literal["weather", "coins"]
 State = tuple[float, ...]
 MOST_PARAMETERS = 16
+# The other columns of the table of parameters: whose they are, and how they fit.
+UNIT_COLUMNS = ["participant", "session", "sitting", "block", "scheme"]
+FIT_COLUMNS = ["model", "neg_log_likelihood", "log_evidence", "answers", "at_bound"]
 
 # A choice is the index of its name here, and so is a cue.
 SIDES = ("left", "right")
@@ -62,7 +65,13 @@ class Parameter:
     typical: tuple[str, float, float] | None = None
 
     def __post_init__(self) -> None:
-        if not self.name.isidentifier() or iskeyword(self.name) or self.name.startswith("_"):
+        taken = self.name in (*UNIT_COLUMNS, *FIT_COLUMNS)
+        if (
+            not self.name.isidentifier()
+            or iskeyword(self.name)
+            or self.name.startswith("_")
+            or taken
+        ):
             raise HeartlockError(f"{self.name!r} cannot name a parameter. Try one like 'decay'.")
         if not self.lower < self.upper:
             raise HeartlockError(f"The lower bound of {self.name} must be below its upper bound.")

@@ -13,9 +13,12 @@ from heartlock.analysis.behaviour.models.definition import COLOURS, CUES, SIDES,
 from heartlock.errors import HeartlockError
 
 SCHEMES = ("anticorrelated", "correlated", "variable", "nonpredictive")
-MOST_ROWS = 5_000_000
+MOST_ROWS = 3_000_000
+MOST_PARTICIPANTS = 5000
 SHOWN_FAULTS = 8
-EMPTY = frozenset({"", "n/a", "na", "nan", "#n/a", "<na>", "null", "none", "-", "\u2013", "\u2014"})
+BLANK = frozenset({"", "n/a", "#n/a", "<na>", "-", "\u2013", "\u2014"})
+# These words may also be a participant's initials or name.
+EMPTY = BLANK | {"na", "nan", "null", "none"}
 GROUPED = "^([1-9][0-9]{0,2})[,.' \u00a0\u202f]([0-9]{3})$"
 TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
@@ -28,6 +31,7 @@ class Column:
     expected: str
     needed: Literal["always", "if answered", "header only", "no"] = "always"
     numeric: bool = False
+    empty: frozenset[str] = EMPTY
 
 
 def number(text: str) -> float:
@@ -61,10 +65,11 @@ def _one_of(levels: tuple[str, ...], needed: Any = "always") -> Column:
 
 COUNT = Column(_within(MOST_ROWS, whole=True), "a whole number", numeric=True)
 SHARED = {
-    "participant": Column(str, "the participant's ID"),
+    "participant": Column(str, "the participant's ID", empty=BLANK),
     "block": COUNT,
     "trial": COUNT,
     "response_time": Column(_within(60, whole=False), "seconds, from 0 to 60", "no", numeric=True),
+    "practice": _flag("no"),
 }
 COLUMNS: dict[Task, dict[str, Column]] = {
     "coins": SHARED
@@ -107,20 +112,27 @@ def required(task: Task) -> list[str]:
     return [name for name, column in COLUMNS[task].items() if column.needed != "no"]
 
 
+def check_size(count: int, most: int, things: str, source: object) -> None:
+    if count > most:
+        raise HeartlockError(f"{source} has {count:,} {things}. The limit is {most:,}.")
+
+
 def check_trials(
     trials: pd.DataFrame,
     task: Task,
     source: str = "The trial table",
     place: Callable[[Any], str] = "index {}".format,
+    identity: Callable[[str], str] = str.lower,
 ) -> pd.DataFrame:
     """The table in standard form, or an error that names each fault and its row.
 
-    ``place`` words a row's place in the source, given its label.
+    ``place`` words a row's place in the source, given its label. Two IDs with the same ``identity``
+    are refused, as they may be one person.
     """
-    if len(trials) > MOST_ROWS:
-        raise HeartlockError(f"{source} has {len(trials):,} rows. The limit is {MOST_ROWS:,}.")
+    check_size(len(trials), MOST_ROWS, "rows", source)
     table = trials.rename(columns=lambda heading: column_name(heading, task))
     _check_headings(table, task, source)
+    check_size(table["participant"].nunique(), MOST_PARTICIPANTS, "participants", source)
     labels, table = table.index, table.reset_index(drop=True)
     faults: list[tuple[int, str]] = []
     answered = read_cells(table["choice"], str)[0].notna().to_numpy()
@@ -128,7 +140,7 @@ def check_trials(
         if name not in table:
             continue
         cells = _ungrouped(table[name]) if column is COUNT else table[name]
-        values, wrong = read_cells(cells, column.read)
+        values, wrong = read_cells(cells, column.read, column.empty)
         needed = column.needed == "always" or (column.needed == "if answered" and answered)
         for row in np.flatnonzero(wrong | (needed & values.isna().to_numpy()))[: SHOWN_FAULTS + 1]:
             found = repr(str(cells[row])[:40]) if wrong[row] else "empty"
@@ -136,15 +148,19 @@ def check_trials(
         table[name] = values.astype(float) if column.numeric else values.infer_objects()
     if not faults:
         table = table.astype({"block": int, "trial": int})
-        faults = _contradictions(table, task, lambda row: place(labels[row]))
+        faults = _contradictions(table, task, lambda row: place(labels[row]), identity)
     if faults:
         lines = [f"  {place(labels[row])}: {text}" for row, text in sorted(faults)[:SHOWN_FAULTS]]
         more = ["  and more"] * (len(faults) > SHOWN_FAULTS)
         raise HeartlockError("\n".join([f"{source} needs mending:", *lines, *more]))
+    if "practice" in table and (table["practice"] == 1).all():
+        raise HeartlockError(f"{source} has only practice trials.")
     return table.set_axis(labels)
 
 
-def read_cells(cells: pd.Series, read: Callable[[str], Any]) -> tuple[pd.Series, Any]:
+def read_cells(
+    cells: pd.Series, read: Callable[[str], Any], empty: frozenset[str] = EMPTY
+) -> tuple[pd.Series, Any]:
     """Each cell's value, NaN if it is empty or unreadable, and which are unreadable."""
     codes, distinct = pd.factorize(cells)
     values = np.full(len(distinct) + 1, math.nan, dtype=object)
@@ -152,7 +168,7 @@ def read_cells(cells: pd.Series, read: Callable[[str], Any]) -> tuple[pd.Series,
     for index, cell in enumerate(distinct.tolist()):
         text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
         try:
-            values[index] = math.nan if text.lower() in EMPTY else read(text)
+            values[index] = math.nan if text.lower() in empty else read(text)
         except ValueError:
             wrong[index] = True
     return pd.Series(values[codes], index=cells.index, dtype=object), wrong[codes]
@@ -183,10 +199,11 @@ def _check_headings(table: pd.DataFrame, task: Task, source: str) -> None:
 
 
 def _contradictions(
-    table: pd.DataFrame, task: Task, place: Callable[[int], str]
+    table: pd.DataFrame, task: Task, place: Callable[[int], str], identity: Callable[[str], str]
 ) -> list[tuple[int, str]]:
     """Rows that cannot both be right: each later one, with the earlier that it contradicts."""
-    block = ["participant", *(name for name in RECORDINGS if name in table), "block"]
+    block = ["participant", *table.columns.intersection(RECORDINGS), "block"]
+    block += [table["practice"] == 1] if "practice" in table else []
     rows = np.arange(len(table))
 
     def first_of(keys: Any) -> Any:
@@ -200,8 +217,8 @@ def _contradictions(
     repeats = first_of([*block, "trial"])
     checks = {
         "the participant, block and trial are the same as in": (repeats, repeats != rows),
-        "the participant differs only in letter case from": differs(
-            "participant", table["participant"].str.lower()
+        "the participant's ID is another spelling of that in": differs(
+            "participant", read_cells(table["participant"], identity, BLANK)[0]
         ),
     }
     if task == "weather":

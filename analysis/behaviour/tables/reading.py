@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,8 @@ from heartlock.analysis.behaviour.models.definition import Task
 from heartlock.analysis.behaviour.tables.checking import (
     COLUMNS,
     GROUPED,
+    MOST_ROWS,
+    check_size,
     check_task,
     check_trials,
     column_name,
@@ -28,7 +31,7 @@ HEADER_WITHIN = 50
 MOST_BYTES = 300_000_000
 
 
-def read_trials(source: Path | str, task: str) -> pd.DataFrame:
+def read_trials(source: Path | str, task: str, session: str | None = None) -> pd.DataFrame:
     """Read and check a task's trials.
 
     Parameters
@@ -37,6 +40,8 @@ def read_trials(source: Path | str, task: str) -> pd.DataFrame:
         A BIDS dataset, a study folder that holds one, or a UTF-8 table of any common separator.
     task
         ``"weather"`` or ``"coins"``.
+    session
+        Only this session.
 
     Returns
     -------
@@ -44,9 +49,16 @@ def read_trials(source: Path | str, task: str) -> pd.DataFrame:
         A row per trial, in the source's order, with all its columns.
     """
     path, known = Path(source), check_task(task)
-    if path.is_dir():
-        return _from_bids(_root(path), known)
-    return _checked(_cells(path), known, path)
+    trials = (
+        _from_bids(_root(path), known) if path.is_dir() else _checked(_cells(path), known, path)
+    )
+    if session is None:
+        return trials
+    labels = read_cells(trials.get("session", pd.Series()), str)[0]
+    if not (own := labels.isin([str(session), str(session).removeprefix("ses-")])).any():
+        present = ", ".join(labels.dropna().unique()) or "none"
+        raise HeartlockError(f"{path} has no session {session!r}. Its sessions are: {present}.")
+    return trials[own].reset_index(drop=True)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -64,7 +76,13 @@ def read_table(path: Path) -> pd.DataFrame:
 
 
 def _checked(cells: pd.DataFrame, task: Task, path: Path) -> pd.DataFrame:
-    return _with_numbers(check_trials(cells, task, str(path), "row {}".format), list(COLUMNS[task]))
+    table = check_trials(cells, task, str(path), "row {}".format, _respelled)
+    return _with_numbers(table, list(COLUMNS[task]))
+
+
+def _respelled(participant: str) -> str:
+    """An ID without what typing or a spreadsheet changes: 1, 01, 1.0 and sub-01 are alike."""
+    return re.sub(r"^sub-|(?<![\d.])0+(?=\d)|^(\d+)\.0$", r"\1", participant.lower())
 
 
 def _with_numbers(table: pd.DataFrame, but: list[str]) -> pd.DataFrame:
@@ -118,7 +136,10 @@ def _cells(path: Path) -> pd.DataFrame:
             raise HeartlockError(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")
         text = path.read_text(encoding="utf-8-sig")
         separator, above = _find_header(text)
-        records = list(islice(_records(text, separator), above, None))
+        check_size(text.count("\n") - above - 1, MOST_ROWS, "rows", path)
+        # Most cells repeat, and tuples of text cost the garbage collector nothing.
+        below = islice(_records(text, separator), above, None)
+        records = [tuple(map(sys.intern, record)) for record in below]
     except OSError as error:
         raise HeartlockError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -136,7 +157,7 @@ def _cells(path: Path) -> pd.DataFrame:
                     f"{path}, row {row}, has {len(record)} cells under {len(header)} headings. "
                     f"Put quotes around any cell that contains {separator!r}."
                 )
-            record = (record + [""] * len(header))[: len(header)]
+            record = (record + ("",) * len(header))[: len(header)]
         # Joined files repeat the header.
         if "".join(record).strip() and record != records[0]:
             rows[row] = record

@@ -1,5 +1,6 @@
 """The sections in order, and the files that ``heartlock fit`` writes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,10 @@ from heartlock.analysis.report.behaviour import coins, comparison, recovery, wea
 from heartlock.analysis.report.page import write_page
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.tables import write_table
-from heartlock.progress import progress
+from heartlock.progress import progress, working
 
 TABLES = ("parameters", "comparison", "trials")
+LINK = rb'href="((?:figures|tables)/[\w.-]+)">(?:SVG|TSV)<'
 
 
 def sections(fit: Fit) -> list[Section]:
@@ -55,9 +57,22 @@ def save_fit(fit: Fit, folder: Path | str, notices: Sequence[str] = ()) -> Path:
     The report's figures and tables go into ``figures`` and ``tables``, and ``notices`` stand at
     its top. Returns the report's path.
     """
-    for name in TABLES:
-        write_table(Path(folder) / f"{name}.tsv", getattr(fit, name))
-    parts = progress(sections(fit), "Writing the report")
+    page = Path(folder) / "report.html"
+    earlier = _linked(page)
+    with working("Writing the tables"):
+        for name in TABLES:
+            write_table(page.with_name(f"{name}.tsv"), getattr(fit, name))
+        parts = sections(fit)
     links = {f"{name}.tsv": f"{name}.tsv" for name in TABLES}
     title = f"Behaviour in the {'coin' if fit.task == 'coins' else 'weather'} task"
-    return write_page(Path(folder) / "report.html", title, parts, notices=notices, links=links)
+    write_page(page, title, progress(parts, "Writing the report"), notices=notices, links=links)
+    # An earlier fit's figures and tables would be taken for this one's.
+    for stale in earlier - _linked(page):
+        stale.unlink(missing_ok=True)
+    return page
+
+
+def _linked(page: Path) -> set[Path]:
+    """The figures and tables that a report of ours wrote beside itself."""
+    links = re.findall(LINK, page.read_bytes()) if page.is_file() else []
+    return {page.parent / link.decode() for link in links}

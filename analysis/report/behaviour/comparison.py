@@ -55,7 +55,8 @@ def _headline(fit: Fit, table: pd.DataFrame, people: int) -> str:
     if fit.task == "weather" or people == 1 or best["exceedance"] < others["exceedance"].max():
         lead = others["bic"].min() - best["bic"]
         reasons.append(f"{'integrated ' * (fit.task == 'weather')}BIC lower by {lead:.1f}")
-        decisive &= lead > DECISIVE_BIC
+        error = np.hypot(best.get("bic_error", 0), others.get("bic_error", pd.Series(0)).max())
+        decisive &= lead > DECISIVE_BIC + 2 * error
     if people > 1:
         chance, protected = best["exceedance"], best["protected_exceedance"]
         reasons.append(f"exceedance probability {chance:.2f}, protected {protected:.2f}")
@@ -74,12 +75,7 @@ def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
             "too few participants to show that any model is commoner than another."
         )
     else:
-        yield (
-            "Parameters were fitted hierarchically, by expectation-maximisation, and the best "
-            "model has the lowest integrated BIC. Exceedance and Bayes factors rest on Laplace's "
-            "evidence, summed within each participant. It charges nothing for a parameter that "
-            "everyone shares, so it cannot tell a model from a larger one that contains it."
-        )
+        yield from _on_populations(table)
     if people > 1:
         yield (
             "The exceedance probability is the probability that a model is the commonest in the "
@@ -98,6 +94,29 @@ def _paragraphs(fit: Fit, table: pd.DataFrame, people: int) -> Iterator[str]:
         f"Values and prediction errors come from model {fit.regressor_model}, {reason}. It gave "
         f"the choices made a mean probability of {mean_and_error(100 * likelihood)}."
     )
+
+
+def _on_populations(table: pd.DataFrame) -> Iterator[str]:
+    refined = table["refined"].any()
+    kind = "the sampled" if refined else "Laplace's"
+    yield (
+        "Parameters were fitted hierarchically, by expectation-maximisation, and the best model "
+        f"has the lowest integrated BIC. Exceedance and Bayes factors rest on {kind} evidence, "
+        "summed within each participant. It charges nothing for a parameter that everyone shares, "
+        "so it cannot tell a model from a larger one that contains it."
+    )
+    if "bic_refined" in table:
+        gain = table["bic_published"] - table["bic_refined"]
+        yield (
+            "The paper's fit approximates each posterior by a Gaussian, which wrongs some models "
+            "more than others. Refining the populations by sampling lowered the BICs by up to "
+            f"{gain.max():.1f}. "
+        ) + (
+            "The refined fits are used throughout. By the paper's alone, model "
+            f"{table['bic_published'].idxmin()} would win."
+            if refined
+            else "The winner is the same, so the paper's fits are used throughout."
+        )
 
 
 def _relative(fit: Fit) -> pd.DataFrame:
@@ -138,6 +157,5 @@ def _figure(table: pd.DataFrame, relative: pd.DataFrame, people: int) -> Figure:
     for panel in axes:
         panel.set_xticks(x, table.index, fontsize=9)
         slant_long_labels(panel)
-
         panel.set_xlabel("Model")
     return figure

@@ -25,9 +25,6 @@ MEASURES = {"accuracy": "Accuracy", "response_time": "Response time (s)"}
 def behaviour(course: pd.DataFrame) -> Section:
     """Learning curves, and accuracy and response time by scheme."""
     curve = summaries.learning_curve(course, ["scheme"])
-    answered = course["chose_1"].notna()
-    if "response_time" in course:
-        course = course.assign(response_time=course["response_time"].where(answered))
     means = summaries.participant_means(course, ["scheme"], list(MEASURES))
     measures = [name for name in MEASURES if name in means]
     figure, axes = panels(1, 1 + len(measures), (3.3, 3.2))

@@ -7,6 +7,7 @@ from pytest import approx
 from scipy.stats import norm
 
 from heartlock.analysis.behaviour import fit, recovery, summaries
+from heartlock.analysis.behaviour.models.coins import FULL
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.report.behaviour import sections
 from heartlock.errors import HeartlockError
@@ -48,6 +49,18 @@ def test_the_true_weather_model_and_its_regressors_come_back():
     assert result.parameters.groupby("model").size().tolist() == [16] * 4
     tables = {key for part in sections(result) for key in part.tables}
     assert {"response_time_tests", "parameters_by_scheme", "prediction_errors_values"} <= tables
+
+
+def test_dynamic_learners_are_recognised_although_the_papers_fit_prefers_another_model():
+    table = weather_table(16, blocks=8, model="dynamic", seed=1)
+    result = fit(table, "weather", quick(hierarchy={"samples": 400}))
+    assert result.comparison.set_index("model")["bic_published"].idxmin() == "simple"
+    assert result.best_model == "dynamic" and result.comparison["converged"].all()
+    assert result.trials["absolute_pe"].corr(table["true_reward_pe"].abs()) > 0.97
+    rho = result.population.set_index(["model", "parameter"])["group_value"]["dynamic", "rho"]
+    assert rho == approx(table["true_rho"].median(), abs=0.12)
+    assert "By the paper's alone, model simple would win" in text_of(result)
+    assert result.parameters_of("dynamic").index.names == ["participant", "block", "scheme"]
 
 
 def test_a_cohort_too_small_for_exceedance_goes_by_the_summed_bic():
@@ -118,9 +131,46 @@ def test_the_participant_can_be_the_unit_and_a_fit_cut_short_says_so():
     assert "had not converged after 2 iterations" in text_of(result)
 
 
-def test_a_column_of_the_users_with_one_of_our_names_is_kept():
-    trials = fit(coin_table(trials=5).assign(value=7), "coins").trials
-    assert trials["input_value"].tolist() == [7] * 5
+@pytest.mark.parametrize("theirs", [7, "high"])
+def test_a_column_of_the_users_with_one_of_our_names_is_kept(theirs):
+    trials = fit(coin_table(trials=5).assign(value=theirs), "coins").trials
+    assert trials["input_value"].tolist() == [theirs] * 5
+    again = fit(trials.assign(value=8), "coins").trials.iloc[0]
+    assert (again["input_value"], again["input_input_value"]) == (theirs, 8)
+
+
+def test_practice_rows_are_kept_and_change_nothing(table, coins):
+    practice = table.query("trial <= 10").assign(practice=1, choice="left", reward=1, masked=0)
+    result = fit(pd.concat([practice, table], ignore_index=True), "coins", quick())
+    pd.testing.assert_frame_equal(result.parameters, coins.parameters)
+    assert result.trials["value"].head(60).isna().all()
+    np.testing.assert_array_equal(result.trials["value"].iloc[60:], coins.trials["value"])
+
+
+def test_whatever_is_odd_about_a_participant_is_said(table):
+    def own(number, name):
+        return table[table["participant"] == f"0{number}"].assign(participant=name, session="a")
+
+    flipped = own(2, "flipped").replace({"good_side": {"left": "right", "right": "left"}})
+    parts = [own(1, "one"), own(1, "copy"), flipped, own(3, "gappy").query("trial % 100 != 50")]
+    parts += [own(4, "twice"), own(5, "twice").assign(session="b")]
+    parts += [own(6, "late").assign(timing_ok=lambda rows: rows["trial"] % 2)]
+    notes = " ".join(fit(pd.concat(parts), "coins", quick()).notes)
+    for said in (
+        "Participant copy, one made the very same choices",
+        "Participant flipped did no better than chance",
+        "gaps: participant gappy (6 trials).",
+        "Participant twice came to several sessions",
+        "Participant late had over 10% of masked coins mistimed",
+    ):
+        assert said in notes
+    assert "more than once" not in notes
+
+
+def test_a_models_parameters_are_found_by_its_number_or_refused(coins):
+    assert list(coins.parameters_of(5)) == list(coins.parameters_of("5")) == list(FULL.names)
+    with pytest.raises(HeartlockError, match="Model simple was not fitted"):
+        coins.parameters_of("simple")
 
 
 def test_an_unknown_pinned_model_is_refused():

@@ -12,7 +12,7 @@ def heartlock(*arguments):
     return CliRunner().invoke(build(), list(map(str, arguments)), catch_exceptions=False).output
 
 
-def test_fit_writes_its_tables_and_page_and_users_text_stays_text(tmp_path):
+def test_fit_writes_its_files_where_users_text_stays_text_and_nothing_stale_is_left(tmp_path):
     table = coin_table(2).replace({"participant": {"02": "=<b>$x_$"}})
     table.to_csv(tmp_path / "in.csv", index=False)
     heartlock("fit", tmp_path / "in.csv", "--task", "coins", "--out", tmp_path, "--cohorts", 3)
@@ -27,6 +27,12 @@ def test_fit_writes_its_tables_and_page_and_users_text_stays_text(tmp_path):
     assert set(parameters["participant"]) == {"01", "'=<b>$x_$"}
     assert "=<b>" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (tmp_path / "figures" / "time_courses.svg").is_file()
+
+    (tmp_path / "figures" / "mine.svg").touch()
+    table.head(5).to_csv(tmp_path / "in.csv", index=False)
+    heartlock("fit", tmp_path / "in.csv", "--task", "coins", "--out", tmp_path)
+    assert {file.stem for file in (tmp_path / "figures").iterdir()} == {"behaviour", "mine"}
+    assert not (tmp_path / "tables" / "parameter_values.tsv").exists()
 
 
 def test_fit_never_overwrites_its_source(tmp_path):

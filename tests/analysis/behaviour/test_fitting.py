@@ -3,13 +3,14 @@ import pytest
 from pytest import approx
 from scipy import optimize, special, stats
 
-from heartlock.analysis.behaviour.course import in_order, schedule_of
-from heartlock.analysis.behaviour.fitting import hierarchical
+from heartlock.analysis.behaviour.course import in_order
+from heartlock.analysis.behaviour.fitting import hierarchical, sampling
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
 from heartlock.analysis.behaviour.likelihood.series import Likelihood
 from heartlock.analysis.behaviour.models import coins
 from heartlock.analysis.behaviour.models.catalogue import published_model
 from heartlock.analysis.behaviour.models.definition import Model, Parameter
+from heartlock.analysis.behaviour.schedule import schedule_of
 from heartlock.analysis.behaviour.selection import exceedance, select
 from heartlock.analysis.behaviour.settings import HierarchySettings
 from support.learners import coin_table, weather_table
@@ -76,12 +77,23 @@ def test_the_accelerated_em_ends_on_a_solution_of_the_papers_equations(hierarchy
 def test_sampled_and_laplace_evidence_agree_and_the_stated_error_is_the_true_one(hierarchy):
     series, found = hierarchy
     runs = [
-        hierarchical.integrated_likelihood(found.model, series, found.population, 200, seed)
+        sampling.integrate(Likelihood(found.model, series), found.population, 200, seed)
         for seed in range(30)
     ]
-    logs, variances = np.array(runs).transpose(1, 0, 2)
-    assert logs.mean(axis=0) == approx(found.log_evidence, abs=0.25)
-    assert logs.sum(axis=1).std() == approx(np.sqrt(variances.sum(axis=1).mean()), rel=0.35)
+    assert np.mean([run.logs for run in runs], axis=0) == approx(found.log_evidence, abs=0.25)
+    bic, error = np.array([(run.bic, run.bic_error) for run in runs]).T
+    assert bic.std() == approx(error.mean(), rel=0.35)
+
+
+def test_em_stops_once_the_evidence_is_level_though_a_variance_keeps_shrinking(monkeypatch):
+    series = series_of(weather_table(8, seed=1), "weather")
+    given = (published_model("recency"), series, HierarchySettings(), 4, 0)
+    early = hierarchical.fit_hierarchy(*given)
+    monkeypatch.setattr(hierarchical, "PATIENCE", 10**6)
+    late = hierarchical.fit_hierarchy(*given)
+    assert early.population.converged
+    assert early.population.iterations < late.population.iterations / 2
+    assert early.log_evidence.sum() == approx(late.log_evidence.sum(), abs=0.1)
 
 
 def test_transforms_invert_each_other_for_every_kind_of_bound():

@@ -8,11 +8,12 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_expit
 
 from heartlock.analysis.behaviour.agents import CoinAgent, WeatherAgent
-from heartlock.analysis.behaviour.course import in_order, schedule_of
+from heartlock.analysis.behaviour.course import in_order
 from heartlock.analysis.behaviour.likelihood.compiling import fingerprint
 from heartlock.analysis.behaviour.likelihood.series import Likelihood
 from heartlock.analysis.behaviour.models.catalogue import published_model
 from heartlock.analysis.behaviour.models.definition import Model, Parameter
+from heartlock.analysis.behaviour.schedule import schedule_of
 from support.learners import coin_table, weather_table
 
 ONLY = np.array([0])

@@ -81,7 +81,7 @@ def test_another_process_takes_the_compiled_model_from_the_cache(tmp_path):
         ('{"1":', '{"simple":', "cannot nest simple"),
         ("MODEL = ", "", "defines no model"),
         ('"decay", 0, 1', '"decay", 1, 0', "lower bound of decay"),
-        ('"decay", 0, 1', '"block", 0, 1', "cannot call a parameter block"),
+        ('"decay", 0, 1', '"block", 0, 1', "'block' cannot name a parameter"),
         ('"uniform"', '"flat"', "typical values of decay"),
     ],
 )

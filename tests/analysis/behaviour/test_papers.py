@@ -9,10 +9,12 @@ import pytest
 from pytest import approx
 
 from heartlock.analysis.behaviour import fit, summaries
-from heartlock.analysis.behaviour.course import in_order, schedule_of
-from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy, integrated_likelihood
+from heartlock.analysis.behaviour.course import in_order
+from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
+from heartlock.analysis.behaviour.fitting.sampling import integrate
 from heartlock.analysis.behaviour.likelihood.series import Likelihood
 from heartlock.analysis.behaviour.models.catalogue import published_model
+from heartlock.analysis.behaviour.schedule import schedule_of
 from heartlock.analysis.behaviour.settings import HierarchySettings
 from heartlock.analysis.report.behaviour import sections
 
@@ -91,7 +93,7 @@ def test_the_weather_models_have_an_independent_fits_bics(weather):
     expected = {"simple": 7643, "recency": 7573, "dynamic": 7599, "conjunction": 7839}
     assert table["bic"].to_dict() == approx(expected, abs=10)
     assert table["bic_error"].between(0.5, 3).all()
-    assert table["converged"].drop("dynamic").all()
+    assert table["converged"].all()
     assert weather.best_model == "recency"
     simple = weather.population.query("model == 'simple'")["group_value"].tolist()
     assert simple[:2] == approx([0.40, 4.5], rel=0.01)
@@ -106,8 +108,9 @@ def test_the_dynamic_model_with_rho_tied_has_that_fits_bic(weather):
     series = schedule_of(weather.course, "weather", per_block=True).series
     tied = published_model("dynamic").restricted("tied", rho="alpha")
     found = fit_hierarchy(tied, series, HierarchySettings(), starts=4, seed=0)
-    logs, _ = integrated_likelihood(tied, series, found.population, samples=1000, seed=0)
-    assert -2 * logs.sum() + 4 * np.log(7680) == approx(7599, abs=10)
+    integral = integrate(Likelihood(tied, series), found.population, samples=1000, seed=0)
+    assert -2 * integral.logs.sum() + 4 * np.log(7680) == approx(integral.bic)
+    assert integral.bic == approx(7599, abs=10)
 
 
 def test_at_the_authors_rate_twice_our_error_is_theirs(weather):

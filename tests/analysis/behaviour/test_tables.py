@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heartlock.analysis.behaviour.course import in_order
 from heartlock.analysis.behaviour.tables import check_trials, read_table, read_trials
 from heartlock.errors import HeartlockError
 from support.learners import weather_table
@@ -74,7 +73,7 @@ def test_a_fault_is_named_with_its_row_in_the_spreadsheet(tmp_path, old, new, me
         (CLEAN.encode("utf-16"), "coins", "not UTF-8"),
         (CLEAN, "weather", "looks like a table of the coins task"),
         (CLEAN, "dice", "must be 'weather' or 'coins'"),
-        (CLEAN.replace("007", "a").replace("a,999", "A,999"), "coins", "only in letter case"),
+        (CLEAN.replace("007", "a").replace("a,999", "A,999"), "coins", "another spelling"),
     ],
 )
 def test_a_wrong_file_is_refused(tmp_path, content, task, message):
@@ -104,22 +103,28 @@ def test_damage_gives_a_table_or_a_clear_error(tmp_path_factory, junk, at):
         assert set(table["choice"].dropna()) <= {"left", "right"}
 
 
-def course_of(**columns):
-    filler = {"participant": "1", "good_side": "left", "choice": "left", "reward": 1, "masked": 0}
-    return in_order(check_trials(pd.DataFrame(filler | columns), "coins"), "coins")
+@pytest.mark.parametrize("other", ["7", "07", "7.0", "sub-007"])
+def test_an_id_that_a_spreadsheet_respelled_does_not_become_a_second_person(tmp_path, other):
+    with pytest.raises(HeartlockError, match=r"row 4: .* another spelling of that in row 2"):
+        read(tmp_path, CLEAN.replace("007,1000", f"{other},1000"))
 
 
-def test_trials_may_be_numbered_through_the_session_or_within_blocks():
-    assert list(course_of(block=[1, 2, 1], trial=[3, 2, 1]).index) == [2, 1, 0]
-    assert list(course_of(block=[2, 1, 1], trial=[1, 2, 1]).index) == [2, 1, 0]
+@pytest.mark.parametrize("other", ["NA", "None", "nan", "70", "700", "7.1", "1007"])
+def test_other_ids_are_other_people(tmp_path, other):
+    table = read(tmp_path, CLEAN.replace("007,1000", f"{other},1000"))
+    assert table["participant"].tolist() == ["007", "007", other]
 
 
-def test_a_resumed_run_carries_on_and_a_repeated_one_starts_afresh():
-    course = course_of(block=1, trial=[1, 2, 3, 1, 2], run=[1, 1, 2, 10, 10])
-    assert course["sitting"].tolist() == course["spell"].tolist() == [1, 1, 1, 2, 2]
+def test_one_session_can_be_read_alone(tmp_path):
+    read(tmp_path, CLEAN.replace("code", "Session"))
+    assert read_trials(tmp_path / "trials.csv", "coins", "ses-02")["trial"].tolist() == [999]
+    with pytest.raises(HeartlockError, match="sessions are: 01, 02, 03"):
+        read_trials(tmp_path / "trials.csv", "coins", "pre")
 
 
-def test_a_switch_is_to_the_next_answered_trial():
-    course = course_of(block=1, trial=[1, 2, 3, 4], choice=["left", None, "right", "right"])
-    assert course["switch_next"].fillna(-1).tolist() == [1, -1, 0, -1]
-    assert course["correct"].fillna(-1).tolist() == [1, -1, 0, 0]
+def test_a_table_beyond_any_study_is_refused(tmp_path):
+    with pytest.raises(HeartlockError, match=r"3,000,003 rows. The limit is 3,000,000"):
+        read(tmp_path, CLEAN + "x\n" * 3_000_000)
+    crowd = "".join(f"p{n},1,1,left\n" for n in range(5000))
+    with pytest.raises(HeartlockError, match=r"5,001 participants. The limit is 5,000"):
+        read(tmp_path, CLEAN + crowd)
