@@ -1,14 +1,18 @@
-"""The monitor's cost, early and late in a session, and how soon it shows a dead recorder.
+"""The monitor's cost, early and late in a session, and how soon it shows each fault.
 
 The peer is pyqtgraph scrolling the same ECG and drawing nothing else. With no DISPLAY, Qt paints
-off screen. The last part runs in real time, fed over LSL on loopback by another process.
+off screen. The last two parts run in real time over LSL on loopback, for about four minutes: one
+fed by a script in another process, and one by the real recorder on a simulated amplifier.
 """
 
 import multiprocessing
 import os
 import sys
+import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -19,6 +23,7 @@ if sys.platform == "linux" and not os.environ.get("DISPLAY"):
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QApplication
 
+from heartlock.online.monitor.alarms import Level
 from heartlock.online.monitor.state import State
 from heartlock.online.monitor.views.ecg import SPAN_S
 from heartlock.online.monitor.views.window import FRAME_MS, MonitorWindow
@@ -26,6 +31,7 @@ from heartlock.online.streams.loopback import confine_to_loopback
 from support.scripted_recorder import ScriptedRecorder, run_report
 
 FRAMES, LIVE_S, SIZE = 600, 20, (1350, 720)
+REPEATS, GIVE_UP_S = 5, 6
 
 
 def frame_ms(app, recorder, frame):
@@ -82,32 +88,111 @@ def publish():
             publisher.publish(report)
 
 
-def live(app):
+def run_until(window, done):
+    timer = QTimer()
+    timer.timeout.connect(lambda: (window.frame(), done() and QApplication.exit()))
+    timer.start(FRAME_MS)
+    QApplication.exec()
+    timer.stop()
+
+
+def live():
     from heartlock.online.streams.watch import Watch
 
     recorder = multiprocessing.get_context("spawn").Process(target=publish, daemon=True)
     recorder.start()
-    window, paints, timer = MonitorWindow(Watch()), [], QTimer()
+    window, paints = MonitorWindow(Watch()), []
     draw = window.ecg.draw
     window.ecg.draw = lambda pen: (paints.append(None), draw(pen))
     window.resize(*SIZE)
     window.show()
-
-    def run_until(done):
-        timer.timeout.connect(lambda: (window.frame(), done() and app.exit()))
-        timer.start(FRAME_MS)
-        app.exec()
-        timer.timeout.disconnect()
-
-    run_until(lambda: len(window.state.heart.times) > 250 * SPAN_S)
+    run_until(window, lambda: len(window.state.heart.times) > 250 * SPAN_S)
     paints.clear()
     began, cpu = time.perf_counter(), time.process_time()
-    run_until(lambda: time.perf_counter() - began > LIVE_S)
+    run_until(window, lambda: time.perf_counter() - began > LIVE_S)
     share, rate = (time.process_time() - cpu) / LIVE_S, len(paints) / LIVE_S
     recorder.kill()
     began = time.perf_counter()
-    run_until(lambda: window.banner.notices[0].key == "silent")
+    run_until(window, lambda: window.banner.notices[0].key == "silent")
     return rate, share, time.perf_counter() - began, window.state.session.outcomes
+
+
+def faults(source):
+    """By name: a context in which the fault holds, and what the monitor shows of it."""
+    import pylsl
+
+    noise = np.random.default_rng(0).normal
+
+    def samples(columns, change):
+        def spoil(chunk):
+            chunk[:, columns] = change(chunk[:, columns])
+
+        return lambda: patch.object(source.inputs, "spoil", spoil)
+
+    def losing(seconds):
+        return lambda: patch.object(source, "lose_until", pylsl.local_clock() + seconds)
+
+    def jumping():
+        source.stamp_error_s += 0.25 if source.stamp_error_s <= 0 else -0.25
+        return nullcontext()
+
+    def disk():
+        return patch("heartlock.online.recorder.disk.free_bytes", lambda _: 215 * 10**6)
+
+    return {
+        "the stream stops": (losing(60), {"eeg"}),
+        "0.1 s of samples lost": (losing(0.1), {"gap"}),
+        "the stamps jump": (jumping, {"clock", "gap"}),
+        "ECG lead off, flat": (samples(3, np.zeros_like), {"beats", "doubt"}),
+        "ECG lead off, noisy": (samples(3, lambda x: noise(0, 2000, len(x))), {"beats", "doubt"}),
+        "a flat channel": (samples(0, np.zeros_like), {"Flat"}),
+        "a noisy channel": (samples(0, lambda x: noise(0, 200, len(x))), {"Noisy"}),
+        "EEG a million times too small": (samples([0, 1, 2], lambda x: x / 1e6), {"amplitude"}),
+        "NaN in a channel": (samples(1, lambda x: x * np.nan), {"not finite"}),
+        "the disk runs low": (disk, {"disk"}),
+    }
+
+
+def time_alarms():
+    """From each fault, begun at a random moment, to the frame that shows it."""
+    from heartlock.online.streams.watch import Watch
+    from support.lab import amplifier, recorded
+
+    random, clock = np.random.default_rng(0), time.perf_counter
+
+    def warnings():
+        marked = [f for f in window.groups["Recording"].figures if f.level >= Level.WARNING]
+        keys = {notice.key for notice in window.banner.notices if notice.level >= Level.WARNING}
+        return keys | {figure.label.split()[0] for figure in marked}
+
+    def seconds_until(done):
+        began = clock()
+        run_until(window, lambda: done() or clock() - began > GIVE_UP_S)
+        return clock() - began
+
+    def delay(fault, shown):
+        run_until(window, lambda: window.banner.notices[0].key == "well" and not shown & warnings())
+        calm = clock() + 1 + random.random()
+        run_until(window, lambda: clock() > calm)
+        with fault():
+            return seconds_until(lambda: shown & warnings())
+
+    # An alarm that is over stays up for 10 s, which would only make this slower.
+    brief = patch("heartlock.online.recorder.health.SHOWN_FOR_S", 0.6)
+    with (
+        brief,
+        tempfile.TemporaryDirectory() as root,
+        amplifier() as source,
+        recorded(Path(root), ends=False) as toy,
+    ):
+        window = MonitorWindow(Watch())
+        window.show()
+        toy.ready()
+        window.frame()
+        for name, fault in faults(source).items():
+            yield name, [delay(*fault) for _ in range(REPEATS)]
+        yield "the task dies", [delay(lambda: nullcontext(toy.link.close()), {"task", "ended"})]
+        toy.link.close = lambda: None
 
 
 def main():
@@ -121,10 +206,13 @@ def main():
     print(f"Late over early: {late.mean() / early.mean():.2f} (target: about 1)")
     print(f"Whole window over pyqtgraph's trace: {late.mean() / theirs.mean():.2f} (target: 0.5)")
     print(f"Catching up on 1200 trials: {catching_up:.0f} ms")
-    rate, share, alarm_s, outcomes = live(app)
+    rate, share, alarm_s, outcomes = live()
     print(f"Live over LSL, opened late and showing {outcomes} outcomes")
     print(f"  {rate:.1f} frames a second (target: 30), on {share:.1%} of one core")
     print(f"  alarm {alarm_s:.2f} s after the recorder was killed (target: under 2)")
+    print("From a fault to its alarm, median and longest (target: under 2 s)")
+    for name, delays in time_alarms():
+        print(f"  {name:32}{np.median(delays):6.2f} s{max(delays):6.2f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The processes that a session starts beside the task."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from heartlock.experiment.desktop import WIDEST_PX
 from heartlock.experiment.settings import ScreenSettings
 
 # A recorder that dies this often, each time soon after it started, will not do better.
@@ -31,8 +33,10 @@ def _start(folder: Path, *arguments: str) -> "subprocess.Popen[bytes]":
 @contextmanager
 def monitor(folder: Path, task: ScreenSettings) -> Iterator[None]:
     """The operator's window, out of the task's way, for as long as the session lasts."""
-    place = ("--screen", str(int(task.number == 0))) if task.fullscreen else ("--leave", "800")
-    with _start(folder, "monitor", *place) as process:
+    place = (
+        ("--screen", str(int(task.number == 0))) if task.fullscreen else ("--leave", str(WIDEST_PX))
+    )
+    with _start(folder, "monitor", *place, "--owner", str(os.getpid())) as process:
         try:
             yield
         finally:

@@ -39,6 +39,8 @@ class Notice:
 
 def notices(state: State, rows: list[Row]) -> list[Notice]:
     """The faults that hold now, and then what the recorder is doing if that needs saying."""
+    if state.task_died:
+        return [_death(state)]
     acknowledged = state.session.acknowledged if state.session else set()
     # A bar that stayed red for an hour would hide the next alarm.
     faults = [
@@ -71,15 +73,18 @@ def _recorder_faults(state: State) -> list[Notice]:
 
 def _heart_faults(state: State) -> list[Notice]:
     """An ECG can have beats, and so satisfy the recorder, and yet be too poor to tag by."""
-    if state.session is None or not state.recording:
+    session = state.session
+    if session is None or not session.header.amplifier or not state.recording:
         return []
     advice = "Check the ECG electrodes, and that the participant sits still."
-    last = list(state.session.recent_tags)[-UNTAGGED_IN_A_ROW:]
-    if state.session.header.amplifier and [t.phase for t in last] == ["n/a"] * UNTAGGED_IN_A_ROW:
+    last = list(session.recent_tags)[-UNTAGGED_IN_A_ROW:]
+    if [t.phase for t in last] == ["n/a"] * UNTAGGED_IN_A_ROW:
         why = f" ({last[-1].reason})" if last[-1].reason else ""
         text = f"The last {UNTAGGED_IN_A_ROW} outcomes have no phase{why}. {advice}"
         return [Notice("untagged", Level.ALARM, text)]
-    if state.heart.in_doubt(state.now):
+    status = state.status
+    explained = status and (status.alarms.keys() & {"beats", "eeg", "ecg"})
+    if state.heart.in_doubt(state.now) and not explained:
         return [Notice("doubt", Level.WARNING, f"The latest beats are doubtful. {advice}")]
     return []
 
@@ -107,8 +112,8 @@ def _session_faults(state: State, rows: list[Row]) -> list[Notice]:
         faults.append(Notice("aim", Level.ALARM, text, lasting=True))
     if state.recording and session.last_scores(MISSES_IN_A_ROW) == [None] * MISSES_IN_A_ROW:
         text = (
-            f"No answer in the last {MISSES_IN_A_ROW} trials. Check the participant, and click on "
-            "the task's window if it has lost the keyboard."
+            f"No answer in the last {MISSES_IN_A_ROW} trials. Check the participant, and the "
+            "buttons' cable."
         )
         faults.append(Notice("misses", Level.ALARM, text))
     return faults
@@ -138,6 +143,21 @@ def _activity(state: State) -> Notice | None:
         text = "The task waits until this is mended." if said else f"The task waits. {status.hold}"
         return Notice("hold", Level.WARNING, text)
     return Notice("well", Level.GOOD, "Recording. No alarms.")
+
+
+def _death(state: State) -> Notice:
+    if state.status and state.status.state == "finished":
+        data = "The data are saved."
+    elif state.live or (state.finished and state.unheard_s < FINISHING_S):
+        data = "The data are being written…"
+    else:
+        data = "What was recorded is on disk, and the next run makes BIDS of it."
+    trial = f" after trial {state.session.last_trial}" if state.session else ""
+    text = (
+        f"This session has ended: its task was killed or crashed{trial}. {data} "
+        "To go on, run it again with --resume. This window then closes by itself."
+    )
+    return Notice("died", Level.ALARM, text)
 
 
 def _ending(session: Session | None, written: bool) -> Notice:

@@ -12,6 +12,8 @@ from heartlock.online.reports import BeatReport, Trace
 KEPT_S = 10.0
 BASELINE_S = 0.3  # A high-pass at about 0.5 Hz: some amplifiers add tens of millivolts of DC.
 STALE_S = 3.0  # With no beat for this long there is no rate to show.
+GOOD_QUALITY, FAIR_QUALITY = 0.7, 0.4
+OVERDUE_S = 1.8  # A cycle at 40 a minute, and the time that its beat takes to be confirmed.
 LEAST_RANGE_UV = 200.0  # So that a flat lead looks flat, and its noise does not fill the panel.
 
 
@@ -24,6 +26,7 @@ class Heart:
         """Without the baseline. NaN marks a gap."""
         self.beats: deque[BeatReport] = deque(maxlen=40)
         self._baseline = math.nan
+        self._clean_at = math.inf
 
     def add_trace(self, trace: Trace) -> None:
         times = trace.time + np.arange(len(trace.values)) / trace.sfreq
@@ -46,6 +49,8 @@ class Heart:
     def add_beat(self, beat: BeatReport) -> None:
         if beat.confirmed:
             self.beats.append(beat)
+            if not beat.doubtful or beat.quality >= GOOD_QUALITY:
+                self._clean_at = beat.time
 
     def rate_bpm(self, now: float) -> float | None:
         intervals = [beat.rr_s for beat in self._recent(now) if beat.rr_s and not beat.doubtful]
@@ -57,8 +62,12 @@ class Heart:
         return fmean(beat.quality for beat in recent) if recent else None
 
     def in_doubt(self, now: float) -> bool:
-        """Whether two of the last three beats were doubtful."""
-        return sum(beat.doubtful for beat in self._recent(now)[-3:]) >= 2
+        """Whether two of the last three beats were doubtful, or a clean one is overdue.
+
+        A loose lead's noise gives few beats of any kind, so the first sign can take seconds.
+        """
+        overdue = now - self._clean_at > OVERDUE_S
+        return overdue or sum(beat.doubtful for beat in self._recent(now)[-3:]) >= 2
 
     def range_uv(self) -> tuple[float, float]:
         """A range that fits a typical beat of either polarity, whatever one artefact does."""

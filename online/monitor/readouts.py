@@ -1,8 +1,10 @@
 """The figures down the side of the window. One that is not known shows a dash, never a zero."""
 
+import math
 from dataclasses import dataclass
 
 from heartlock.online.monitor.alarms import Level
+from heartlock.online.monitor.heart import FAIR_QUALITY, GOOD_QUALITY
 from heartlock.online.monitor.session import Session
 from heartlock.online.monitor.state import State
 
@@ -27,18 +29,19 @@ class Readout:
 def readouts(state: State) -> dict[str, list[Readout]]:
     """By group."""
     session = state.session
-    task = _task(session, state.finished) if session else [Readout("Trial", UNKNOWN, heads=True)]
+    task = _task(session, state.over) if session else [Readout("Trial", UNKNOWN, heads=True)]
     if session and not session.header.amplifier:
         return {"Task": task, "Recording": [Readout("Amplifier", "none"), _disk(state)]}
     return {"Heart": _heart(state), "Task": task, "Recording": _recording(state)}
 
 
 def _heart(state: State) -> list[Readout]:
-    rate, quality = state.heart.rate_bpm(state.now), state.heart.quality(state.now)
+    now = math.inf if state.over else state.now
+    rate, quality = state.heart.rate_bpm(now), state.heart.quality(now)
     if quality is not None:
-        word = "good" if quality >= 0.7 else "fair" if quality >= 0.4 else "poor"
+        word = "good" if quality >= GOOD_QUALITY else "fair" if quality >= FAIR_QUALITY else "poor"
         signal = Readout("ECG quality", f"{word}, {quality:.0%}", _warn(word == "poor"))
-    elif state.live and state.live.stream and not state.finished:
+    elif state.live and state.live.stream and not state.over:
         signal = Readout("ECG quality", "no beats", Level.WARNING)
     else:
         signal = Readout("ECG quality", UNKNOWN)
@@ -49,13 +52,11 @@ def _heart(state: State) -> list[Readout]:
     return [Readout("Rate", f"{rate:.0f} bpm" if rate else UNKNOWN, heads=True), signal, tagged]
 
 
-def _task(session: Session, finished: bool) -> list[Readout]:
+def _task(session: Session, over: bool) -> list[Readout]:
     header, totals, trials = session.header, session.totals, session.trials_seen
     done = min(1.0, session.last_trial / max(header.planned_trials, 1))
     left = (
-        UNKNOWN
-        if finished or done == 1
-        else "about " + _span(header.planned_duration_s * (1 - done))
+        UNKNOWN if over or done == 1 else "about " + _span(header.planned_duration_s * (1 - done))
     )
     figures = [
         Readout("Trial", f"{session.last_trial} of {header.planned_trials}", heads=True, bar=done),
@@ -78,12 +79,12 @@ def _task(session: Session, finished: bool) -> list[Readout]:
 
 
 def _recording(state: State) -> list[Readout]:
-    status = state.status if state.finished else state.live
+    status = state.status if state.over else state.live
     if status is None or status.stream is None:
         labels = ("Data age", "Lost samples", "Flat channels", "Noisy channels")
         return [*(Readout(label, UNKNOWN) for label in labels), _disk(state)]
     age = Readout("Data age", UNKNOWN)
-    if (age_s := status.data_age_s) is not None and not state.finished:
+    if (age_s := status.data_age_s) is not None and not state.over:
         late = age_s > OLD_DATA_S
         text = _span(age_s) if late else f"{age_s * 1000:.0f} ms"
         age = Readout(age.label, text, Level.ALARM if late else Level.PLAIN)

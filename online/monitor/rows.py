@@ -31,14 +31,15 @@ class Row:
 def balance_rows(session: Session) -> list[Row]:
     """Declared levels are listed before their first outcome, so that the table stays still."""
     balance, task = session.balance, session.header.task
-    overall = balance.overall
-    trials_left = max(0, session.header.planned_trials - session.last_trial)
-    more = trials_left * overall.n / max(session.trials_seen, 1)
+    overall, more = balance.overall, session.outcomes_to_come
+    evening_out = session.assigned_shares.get("systole") == 0.5 and not session.hits.is_off()
 
     def row(condition: str, level: str, tally: Tally, alpha: float, to_come: float) -> Row:
         known = session.trials_seen >= FEWEST_TO_PROJECT and overall.n > 0
         prior = overall.likely_share(overall.expected_share) if condition else tally.expected_share
-        projected = tally.projected(to_come, prior) if known else None
+        projected = None
+        if known:
+            projected = _evened(tally, to_come) if evening_out else tally.projected(to_come, prior)
         return Row(condition, level, tally, tally.limits(alpha), tally.is_off(alpha), projected)
 
     rows = [row("", "All outcomes", overall, OVERALL_ALPHA, more)]
@@ -58,6 +59,14 @@ def balance_rows(session: Session) -> list[Row]:
             label = _label(column, level, binary=set(levels) <= {"0", "1"})
             rows.append(row(name.replace("_", " "), label, tally, balance.level_alpha, to_come))
     return rows
+
+
+def _evened(tally: Tally, more: float) -> tuple[int, int]:
+    """A balanced session gives each outcome to the phase that is behind."""
+    total = tally.n + round(more)
+    half = (total + (tally.systole > tally.diastole)) // 2
+    systole = min(max(half, tally.systole), total - tally.diastole)
+    return systole, total - systole
 
 
 def _label(column: Column, level: str, binary: bool) -> str:

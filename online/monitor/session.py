@@ -42,6 +42,7 @@ class Session:
         self.scored = any(column.name == "correct" for column in run.header.task.columns)
         self._tags: set[tuple[int, float]] = set()
         self._trials: set[int] = set()
+        self._tagged_trial = 0
 
     @property
     def outcomes(self) -> int:
@@ -51,11 +52,19 @@ class Session:
     def trials_seen(self) -> int:
         return len(self._trials)
 
+    @property
+    def outcomes_to_come(self) -> float:
+        """That will get a phase. An outcome's tag mostly comes before its trial has ended."""
+        under_way = self._tagged_trial > self.last_trial
+        left = max(0, self.header.planned_trials - self.last_trial - under_way)
+        return left * self.balance.overall.n / max(self.trials_seen + under_way, 1)
+
     def add_tag(self, tag: TagReport) -> None:
         if (tag.number, tag.time) in self._tags:
             return
         self._tags.add((tag.number, tag.time))
         self.recent_tags.append(tag)
+        self._tagged_trial = max(self._tagged_trial, tag.trial_index or 0)
         if tag.values.get("assigned_phase") in PHASES:
             # An outcome that could not be aimed has no aimed phase, and is a miss wherever it fell.
             self.hits = self.hits.plus(tag.phase == tag.values.get("aimed_phase"), 1)

@@ -30,8 +30,11 @@ class State:
         """On the recorder's clock, which may be another PC's."""
         self.unheard_s = 0.0
         """Since the last status, or since the monitor opened."""
+        self.task_died = False
+        """The process that opened this monitor is gone, and did not close it."""
         self._heard_at: float | None = None
         self._offset_s = 0.0
+        self._last_token: str | None = None
 
     @property
     def live(self) -> Status | None:
@@ -43,8 +46,18 @@ class State:
         return self.status is not None and self.status.state in ("finishing", "finished")
 
     @property
+    def over(self) -> bool:
+        return self.finished or self.task_died
+
+    @property
     def recording(self) -> bool:
-        return self.live is not None and self.live.state == "recording"
+        return self.live is not None and self.live.state == "recording" and not self.task_died
+
+    @property
+    def outlived(self) -> bool:
+        """Whether a dead task's monitor has no recording of that task to tell of."""
+        token = self.status and self.status.token
+        return self.task_died and (token is None or token != self._last_token)
 
     def update(self, reports: Iterable[Report], clock_s: float) -> None:
         """Take in what has arrived. ``clock_s`` is any steady clock."""
@@ -75,11 +88,13 @@ class State:
         fresh = self.status is None or abs(offset_s - sunk_s) > 1
         self._offset_s = offset_s if fresh else max(offset_s, sunk_s)
         self.status, self._heard_at = status, clock_s
+        if not self.task_died:
+            self._last_token = status.token
         if self.session and status.state == "recording":
             self.session.calibrated = status.calibrated
 
     def _take_run(self, run: RunReport) -> None:
         if self.session is None or self.session.header.token != run.header.token:
             if self.session is not None:
-                self.notes = {}
+                self.notes, self.heart = {}, Heart()
             self.session = Session(run)

@@ -6,7 +6,8 @@ from heartlock.arrays import Singles
 from heartlock.online.recorder.source import Source
 from heartlock.online.rig.amplitudes import Amplitudes, amplitudes
 
-JUDGED_EVERY_S = 1.0
+# Each judgement takes in the stretch before as well, so that it rests on about a second.
+JUDGED_EVERY_S = 0.45
 # An alarm about something that is over stays up this long.
 SHOWN_FOR_S = 10.0
 
@@ -17,6 +18,7 @@ class Health:
     def __init__(self) -> None:
         self.amplitudes: Amplitudes | None = None
         self._recent: list[Singles] = []
+        self._before: list[Singles] = []
         self._judged = 0.0
         self._lost = 0
         self._raised: dict[str, tuple[float, str]] = {}
@@ -29,7 +31,8 @@ class Health:
 
     def alarms(self, source: Source, now: float) -> dict[str, str]:
         if self._recent and source.layout and now - self._judged >= JUDGED_EVERY_S:
-            recent, self._recent, self._judged = np.concatenate(self._recent), [], now
+            recent = np.concatenate(self._before + self._recent)
+            self._before, self._recent, self._judged = self._recent, [], now
             self.amplitudes = amplitudes(recent, source.layout)
             if self.amplitudes and not self.amplitudes.plausible:
                 text = (

@@ -184,6 +184,8 @@ class Recording:
             alarms = {}
         if hold is None and self._tagging.beatless(now):
             alarms["beats"] = "No heartbeats are found. Check the ECG electrode."
+        if not self._markers.connected and self._ended_at is None:
+            alarms["task"] = "The task does not answer. Look at its screen, and at the network."
         if self._markers.malformed > self._malformed:
             self._malformed = self._markers.malformed
             text = f"{self._malformed} malformed markers have arrived. They are kept as foreign."

@@ -66,7 +66,7 @@ class EcgPanel(Panel):
     def draw(self, pen: Pen) -> None:
         state, heart, session = self.state, self.state.heart, self.state.session
         status = state.status
-        now = status.time if status and state.finished else state.now
+        now = status.time if status and state.over else state.now
         span_s = min(SPAN_S, self.width() / LEAST_PIXELS_A_SECOND)
         start, floor = now - BEHIND_S - span_s, self.height() - BOTTOM
         per_s, per_uv = self.width() / span_s, (floor - TOP) / float(np.ptp(self._range))

@@ -38,6 +38,8 @@ class TitlePanel(Panel):
                 self.what += f", resumed after trial {header.earlier_trials}"
             if header.check_only:
                 self.what = "checking the rig"
+            if state.over:
+                self.what += " (ended)"
         if state.session and state.session.calibrated is False and state.session.header.amplifier:
             self.badges.append("Uncalibrated: phases may be off by the rig's lag")
         if header and header.rehearsal:

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QPalette, QResizeEvent
 from PyQt6.QtWidgets import QApplication, QHBoxLayout, QVBoxLayout, QWidget
 
 from heartlock.online.monitor.alarms import notices
+from heartlock.online.monitor.owner import Owner
 from heartlock.online.monitor.readouts import readouts
 from heartlock.online.monitor.rows import Row, balance_rows
 from heartlock.online.monitor.state import State
@@ -21,7 +22,7 @@ from heartlock.online.monitor.views.table import BalancePanel
 from heartlock.online.monitor.views.top import NoticePanel, TitlePanel
 from heartlock.online.reports import Report, Request
 
-FRAME_MS = 33
+FRAME_MS, OWNER_MS = 33, 250
 FIGURES_S = 0.2  # Between looks at everything but the trace.
 GAP = 6
 
@@ -48,9 +49,10 @@ class MonitorWindow(QWidget):
         self._figures_at = float("-inf")
         self._rows: list[Row] = []
         self._rows_of: object = None
+        self._said: list[str] = []
 
         self.setWindowTitle("heartlock monitor")
-        # On one PC, taking the keyboard from the task's window would lose the answers.
+        # On one PC, the task's window must stay in front: only then does it bypass the compositor.
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setPalette(QPalette(theme.BACKGROUND, theme.BACKGROUND))
         self._lay_out()
@@ -58,10 +60,11 @@ class MonitorWindow(QWidget):
     def frame(self) -> None:
         clock_s = self.clock()
         self.state.update(self.source.reports(), clock_s)
-        if clock_s - self._figures_at >= FIGURES_S:
+        news = [notice.key for notice in notices(self.state, self._rows)] != self._said
+        if news or clock_s - self._figures_at >= FIGURES_S:
             self._figures_at = clock_s
             self._show_figures()
-        elif self.state.live and not self.state.finished:
+        elif self.state.live and not self.state.over:
             self.ecg.update()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -81,6 +84,7 @@ class MonitorWindow(QWidget):
             self.table.show_rows(session, self._rows)
             self.polar.show_session(session)
         current, groups = notices(state, self._rows), readouts(state)
+        self._said = [notice.key for notice in current]
         self.banner.show_notices(current)
         self.desk.refresh(current)
         self.title.show_state(state)
@@ -119,7 +123,7 @@ class MonitorWindow(QWidget):
         whole.addWidget(self.desk)
 
 
-def show_monitor(source: Source, screen: int = 0, leave: int = 0) -> None:
+def show_monitor(source: Source, owner: Owner, screen: int = 0, leave: int = 0) -> None:
     """Show the window until it is closed, to the right of ``leave`` pixels as far as they allow."""
     app = QApplication(["heartlock"])
     screens = app.screens()
@@ -134,4 +138,14 @@ def show_monitor(source: Source, screen: int = 0, leave: int = 0) -> None:
     timer.setTimerType(Qt.TimerType.PreciseTimer)
     timer.timeout.connect(window.frame)
     timer.start(FRAME_MS)
+
+    def look_after_owner() -> None:
+        state = window.state
+        state.task_died = owner.has_died()
+        if state.task_died and (state.outlived or owner.is_replaced()):
+            window.close()
+
+    slow_timer = QTimer()
+    slow_timer.timeout.connect(look_after_owner)
+    slow_timer.start(OWNER_MS)
     app.exec()

@@ -94,6 +94,43 @@ def test_a_planned_condition_is_projected_by_its_plan_and_any_other_at_its_rate(
     assert totals == [400, 150, 250, 300, 100]
 
 
+@pytest.mark.parametrize(("systolic", "end"), [(3, (12, 12)), (9, (12, 12)), (14, (14, 10))])
+@pytest.mark.parametrize("ended", [13, 14])
+def test_a_balanced_session_is_projected_to_even_out_as_far_as_it_can(systolic, end, ended):
+    settings = {"assigned_shares": {"systole": 0.5, "diastole": 0.5}}
+    tags = [tag(n, "systole" if n <= systolic else "diastole") for n in range(1, 15)]
+    trials = map(trial, range(1, ended + 1))
+    state = told(run_report(planned_trials=24, settings=settings), *tags, *trials)
+    assert balance_rows(state.session)[0].projected == end
+
+
+def test_noise_that_gives_no_beats_is_announced_within_2_s_of_the_last_good_one():
+    def after(seconds):
+        early = BeatReport(time=START - 0.2, confirmed=False)
+        return list(
+            said(told(run_report(), BeatReport(time=START - seconds, confirmed=True), early))
+        )
+
+    assert after(60 / 40 + 0.25) == ["well"] and after(1.9) == ["doubt"]
+
+
+@pytest.mark.parametrize(
+    ("last", "words"), [("finished", "The data are saved."), ("recording", "is on disk")]
+)
+def test_a_dead_task_s_monitor_says_so_and_nothing_else_until_another_run_comes(last, words):
+    recorder = ScriptedRecorder(trials_done=12)
+    recorder.status |= {"state": last, "alarms": {"gap": "Samples were lost."}}
+    state = watch(recorder, 1)
+    state.task_died = True
+    assert figures(state)["Rate"].value == figures(state)["Time left"].value == UNKNOWN
+    state.update([], recorder.clock() + 600)
+    (notice,) = said(state).values()
+    assert "has ended" in notice.text and "after trial 12" in notice.text and words in notice.text
+    assert not state.outlived
+    state.update([Status(time=0, state="recording", token="next")], recorder.clock() + 601)
+    assert state.outlived
+
+
 def test_a_silent_recorder_raises_an_alarm_within_2_s_and_its_figures_become_unknown():
     recorder = ScriptedRecorder()
     state = watch(recorder, 3)

@@ -12,10 +12,12 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from heartlock.online.dataset.declaration import Column, Declaration
+from heartlock.online.monitor.owner import Owner
 from heartlock.online.monitor.views import theme
 from heartlock.online.monitor.views.window import MonitorWindow
 from heartlock.online.reports import Status, Trace
 from heartlock.online.streams.publish import Publisher
+from support.lab import until
 from support.scripted_recorder import ScriptedRecorder, run_report
 
 MONITOR = [sys.executable, "-m", "heartlock", "monitor"]
@@ -177,6 +179,33 @@ def test_the_command_finds_a_recorder_over_lsl_and_its_button_pauses_it(x_displa
                 time.sleep(0.1)
         finally:
             monitor.terminate()
+
+
+def test_a_killed_task_s_monitor_stays_until_the_next_one_opens(x_display, monkeypatch):
+    monkeypatch.setenv("DISPLAY", x_display)
+    publisher, asked = Publisher(), []
+
+    def serve():
+        publisher.publish(Status(time=time.monotonic(), state="recording", token="a"))
+        asked.extend(publisher.requests())
+        return asked
+
+    with (
+        subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as task,
+        subprocess.Popen([*MONITOR, "--owner", str(task.pid)]) as monitor,
+    ):
+        try:
+            until(serve)
+            for _ in range(10):
+                serve()
+                time.sleep(0.05)
+            task.kill()
+            with pytest.raises(subprocess.TimeoutExpired):
+                monitor.wait(1)
+            until(lambda: Owner() and monitor.poll() is not None)
+            assert monitor.returncode == 0
+        finally:
+            monitor.kill()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")

@@ -1,0 +1,44 @@
+"""The session that opened a monitor, and the monitor that takes over when it has died.
+
+LSL cannot tell one monitor of the next: each rehearsal has an LSL session of its own. So every
+monitor, as it opens, writes its mark in a file that the others on that display can read.
+"""
+
+import getpass
+import os
+import re
+import tempfile
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+class Owner:
+    """The process that would close this monitor. One that was opened by hand has none."""
+
+    def __init__(self, pid: int | None = None) -> None:
+        self._pid, self._process = pid, None
+        with suppress(psutil.NoSuchProcess):
+            self._process = psutil.Process(pid) if pid else None
+        desk = re.sub(r"\W", "", f"{getpass.getuser()}{os.environ.get('DISPLAY', '')}")
+        self._file = Path(tempfile.gettempdir()) / f"heartlock-monitor-{desk}"
+        self._mark_at_death: bytes | None = None
+        with suppress(OSError):
+            self._file.write_bytes(uuid.uuid4().bytes)
+
+    def has_died(self) -> bool:
+        with suppress(psutil.NoSuchProcess):
+            # Windows has no zombies, and would list every process to say so.
+            if self._process and self._process.is_running():
+                return bool(psutil.POSIX and self._process.status() == psutil.STATUS_ZOMBIE)
+        return self._pid is not None
+
+    def is_replaced(self) -> bool:
+        """Whether a monitor has opened since this was first asked."""
+        with suppress(OSError):
+            mark = self._file.read_bytes()
+            self._mark_at_death = self._mark_at_death or mark
+            return mark != self._mark_at_death
+        return False
