@@ -136,7 +136,8 @@ def _describe(value: Any) -> Any:
             return value.key
         case Run():
             # A run seen through a mapping also holds the lab's trial table.
-            return [[Watched(file) for file in value.files], getattr(value, "trials", None)]
+            files = [*value.files, *value.inherited]
+            return [[Watched(file) for file in files], getattr(value, "trials", None)]
         case Watched(path) if not path.is_file():
             return None
         case Watched(path) if path.stat().st_size > _HASHED_BYTES:

@@ -206,7 +206,8 @@ def _projection(
         filled = np.eye(on_scalp.sum())
         notes.append(
             "The channels have no known positions, so there are no maps, and bad channels are "
-            "dropped instead of interpolated. Use 10-05 names, or add an electrodes.tsv."
+            "dropped instead of interpolated. Use 10-05 names, or add an electrodes.tsv "
+            "and a coordsystem.json."
         )
     else:
         filled = interpolation(layout.positions, on_scalp)

@@ -10,6 +10,8 @@ import numpy as np
 from heartlock.arrays import Floats
 
 _OLD_NAMES = {"t3": "T7", "t4": "T8", "t5": "P7", "t6": "P8"}
+_HEAD_M = (0.04, 0.2)
+_FEWEST_TO_COMPARE, _AGREEMENT = 4, 0.8
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Layout:
     """Typed as EEG, but with no position on a cap whose other channels have one; left out."""
     positions: Floats | None
     """Of the scalp channels, in metres in MNE's head frame."""
+    measured: bool
+    """Whether those are the recording's own, and do not come from the names."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -35,6 +39,7 @@ class Layout:
         return labels if len(set(labels)) == len(labels) else self.scalp
 
 
+@cache
 def standard_name(name: str) -> str:
     """``EEG FP1`` is Fp1, and ``T3`` is T7. A name outside the 10-05 system stays as it is."""
     key = name.lower().removeprefix("eeg").removesuffix("-ref").strip(" ._")
@@ -50,10 +55,17 @@ def find_layout(info: mne.Info, earlobes: Sequence[str]) -> Layout:
     wanted = {_ear_key(name) for name in earlobes} - ({"a1", "a2"} if banks else set())
     ears = tuple(name for name in kinds if _ear_key(name) in wanted)
     eeg = [name for name, kind in kinds.items() if kind == "eeg" and name not in ears]
-    own = {channel["ch_name"]: channel["loc"][:3] for channel in info["chs"]}
-    placed = {name: own[name] for name in eeg if np.linalg.norm(own[name]) > 0}
-    if 2 * len(placed) <= len(eeg) and not banks:
-        placed = {name: _ten_five()[s] for name in eeg if (s := standard_name(name)) in _ten_five()}
+    named = {name: _ten_five()[s] for name in eeg if (s := standard_name(name)) in _ten_five()}
+    named = {} if banks else named
+    own = {
+        channel["ch_name"]: channel["loc"][:3]
+        for channel in info["chs"]
+        if channel["ch_name"] in eeg
+        and channel["coord_frame"] == mne.io.constants.FIFF.FIFFV_COORD_HEAD
+        and np.linalg.norm(channel["loc"][:3]) > 0
+    }
+    measured = 2 * len(own) > len(eeg) and _fits_a_head(own, named)
+    placed = own if measured else named
     has_montage = 2 * len(placed) > len(eeg)
     return Layout(
         scalp=tuple(placed if has_montage else eeg),
@@ -61,6 +73,7 @@ def find_layout(info: mne.Info, earlobes: Sequence[str]) -> Layout:
         eog=tuple(name for name, kind in kinds.items() if kind == "eog" and name not in ears),
         unplaced=tuple(name for name in eeg if has_montage and name not in placed),
         positions=np.array(list(placed.values())) if has_montage else None,
+        measured=measured,
     )
 
 
@@ -73,6 +86,17 @@ def eeg_info(
         places = dict(zip(names, positions, strict=True))
         info.set_montage(mne.channels.make_dig_montage(places, coord_frame="head"), verbose="error")
     return info
+
+
+def _fits_a_head(own: dict[str, Floats], named: dict[str, Floats]) -> bool:
+    """Files often misstate their units or axes, and a turned cap would hide the eyes from ICA."""
+    if not _HEAD_M[0] < np.median(np.linalg.norm(list(own.values()), axis=1)) < _HEAD_M[1]:
+        return False
+    both = np.array([(place, named[name]) for name, place in own.items() if name in named])
+    if len(both) < _FEWEST_TO_COMPARE:
+        return True
+    found, expected = (both - both.mean(axis=0)).transpose(1, 0, 2)
+    return bool(np.corrcoef(found.ravel(), expected.ravel())[0, 1] > _AGREEMENT)
 
 
 def _ear_key(name: str) -> str:

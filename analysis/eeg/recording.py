@@ -1,7 +1,7 @@
 """A participant's runs, filtered and joined on one time axis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mne
 import numpy as np
@@ -15,6 +15,10 @@ from heartlock.online.dataset.reading import Run
 
 GAP, JOIN = "BAD_ACQ_SKIP", "BAD_boundary"
 MOST_VALUES = 2**30
+_UNUSED_POSITIONS = (
+    "The positions in electrodes.tsv were not used. They need a coordsystem.json that names their "
+    "axes and units, must be the size of a head, and must agree with any 10-05 names."
+)
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,12 @@ class Recording:
 
 def read_recording(runs: Sequence[Run], settings: CleaningSettings) -> Recording:
     """Those of ``runs`` that had an amplifier."""
-    sources = [Source(run.stem, run.read_raw(), run.read_ecg()) for run in runs if run.has_eeg]
-    return join_runs(sources, settings)
+    runs = [run for run in runs if run.has_eeg]
+    sources = [Source(run.stem, run.read_raw(positions=True), run.read_ecg()) for run in runs]
+    recording = join_runs(sources, settings)
+    if recording.layout.measured or not any(run.has_electrodes for run in runs):
+        return recording
+    return replace(recording, notes=(*recording.notes, _UNUSED_POSITIONS))
 
 
 def join_runs(sources: Sequence[Source], settings: CleaningSettings) -> Recording:

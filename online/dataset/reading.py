@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     import mne
 
 EEG_FILES = (".vhdr", ".edf", ".bdf", ".set")
-BLOCK_VALUES = 2**22
+BLOCK_VALUES = 2**19
+_MONTAGE = ("electrodes.tsv", "coordsystem.json")
 CHANNEL_TYPES = {kind.upper(): kind for kind in VOLTAGES} | {
     "HEOG": "eog",
     "VEOG": "eog",
@@ -61,18 +62,31 @@ class Run:
         return self.path.suffix in EEG_FILES
 
     @property
+    def has_electrodes(self) -> bool:
+        return any(file.name.endswith(_MONTAGE[0]) for file in self.inherited)
+
+    @property
     def files(self) -> list[Path]:
         """All the run's own files."""
         own = re.compile(rf"{re.escape(self.stem)}_(recording-\w+_)?[a-z]+\..*")
         return sorted(file for file in self.path.parent.iterdir() if own.fullmatch(file.name))
 
-    def read_raw(self) -> "mne.io.BaseRaw":
+    @property
+    def inherited(self) -> list[Path]:
+        """Files that other runs may share with this one, such as the electrodes' positions."""
+        above = [folder for folder in self.path.parents[1:] if folder.is_relative_to(self.root)]
+        found = [file for end in _MONTAGE for file in self.path.parent.glob(f"*{end}")]
+        ends = (*_MONTAGE, "channels.tsv", "eeg.json")
+        return sorted([*found, *(f for d in above for end in ends for f in d.glob(f"*{end}"))])
+
+    def read_raw(self, positions: bool = False) -> "mne.io.BaseRaw":
         """The recording, not yet loaded, with its ``BAD`` annotations.
 
-        Gaps are zeros, annotated ``BAD_ACQ_SKIP``.
+        Gaps are zeros, annotated ``BAD_ACQ_SKIP``. Ask for ``positions`` to be sure of those in
+        an electrodes.tsv, which can take seconds.
         """
         sidecar = self.read_sidecar()
-        if "Heartlock" not in sidecar or any(self.path.parent.glob("*_electrodes.tsv")):
+        if "Heartlock" not in sidecar or (positions and self.has_electrodes):
             from mne_bids import get_bids_path_from_fname, read_raw_bids
 
             path = get_bids_path_from_fname(self.path, check=False).update(root=self.root)

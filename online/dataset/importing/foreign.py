@@ -41,8 +41,8 @@ class MappedRun(Run):
     def _plain(self) -> Run:
         return Run(self.root, self.path)
 
-    def read_raw(self) -> "mne.io.BaseRaw":
-        raw = self._plain.read_raw()
+    def read_raw(self, positions: bool = False) -> "mne.io.BaseRaw":
+        raw = self._plain.read_raw(positions)
         names, types, _ = self._channels(raw)
         changed = zip(raw.ch_names, raw.get_channel_types(), types, strict=True)
         retyped = {name: new for name, old, new in changed if new != old}
