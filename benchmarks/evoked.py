@@ -8,7 +8,6 @@ may show one by chance, so "null" counts how often that happens in many small on
 
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import heartlock
@@ -21,17 +20,16 @@ from heartlock.simulation.effects import Effects
 from heartlock.simulation.head import CAP
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.planted import recovered, significant
+from support.planted import claims, recovered
 
 # The task, participants, trials, seed, name and effects.
 COHORTS = (
-    ("coins", 32, 600, 0, "planted", Effects()),
+    ("coins", 32, 1200, 0, "planted", Effects()),
     ("coins", 32, 240, 1, "null", Effects.null()),
-    ("weather", 32, 180, 2, "planted", Effects()),
+    ("weather", 32, 480, 2, "planted", Effects()),
     ("weather", 32, 120, 3, "null", Effects.null()),
-    ("coins", 4, 300, 7, "planted in a tenth of the noise", Effects(noise=0.1)),
 )
-NULL_COHORTS, NULL_SIZE = 20, 8
+NULL_COHORTS, NULL_SIZE = 40, 8
 
 
 def responses_of(bids, task, participants, channels, **options):
@@ -46,7 +44,7 @@ def responses_of(bids, task, participants, channels, **options):
 
 
 def findings(responses, task):
-    return significant(evoked(responses, task, EegSettings()))
+    return claims(evoked(responses, task, EegSettings()))
 
 
 def planted():
@@ -57,29 +55,21 @@ def planted():
             print(f"\n{task}, {kind}: {size} participants, {trials} trials")
             if kind != "null":
                 print(recovered(Group(responses), task, Path(name)).round(2).to_string())
-        found = [
-            f"{table}: {test}"
-            for table, tests in findings(responses, task).items()
-            for test in tests
-        ]
-        print("Significant after correction:", *(found or ["nothing"]), sep="\n  ", flush=True)
+        found = findings(responses, task) or ["nothing"]
+        print("The summary claims:", *found, sep="\n  ", flush=True)
 
 
 def null():
-    everyone, alarms = [], Counter()
+    everyone, alarms = [], 0
     for seed in range(100, 100 + NULL_COHORTS):
         with tempfile.TemporaryDirectory() as name:
             options = {"effects": Effects.null(), "trials": 120, "sfreq": 100, "seed": seed}
             responses = responses_of(Path(name), "coins", NULL_SIZE, CAP[:8], **options)
-        alarms.update(
-            {family: bool(tests) for family, tests in findings(responses, "coins").items()}
-        )
+        alarms += bool(findings(responses, "coins"))
         everyone += responses
-    print(f"\nOf {NULL_COHORTS} coin cohorts with no effects, those with a finding (target: 5%):")
-    for family, count in alarms.items():
-        print(f"  {family}: {count}")
-    pooled = [test for tests in findings(everyone, "coins").values() for test in tests]
-    print(f"All {len(everyone)} together, which would show a bias:", *(pooled or ["nothing"]))
+    print(f"\n{alarms} of {NULL_COHORTS} coin cohorts with no effects claim any (target: 5%)")
+    pooled = findings(everyone, "coins") or ["nothing"]
+    print(f"All {len(everyone)} together, which would show a bias:", *pooled)
 
 
 if __name__ == "__main__":

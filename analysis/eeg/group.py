@@ -73,9 +73,9 @@ class Group:
         total, count = np.zeros((2, len(self.channels), len(times)))
         for row in np.flatnonzero(having).tolist():
             own = self.responses[row]
-            data = self._on_grid(own, name, times)
+            data = self.on_grid(own, name, times)
             if minus:
-                data -= self._on_grid(own, minus, times)
+                data -= self.on_grid(own, minus, times)
             columns = [self.channels.index(channel) for channel in own.channels]
             total[columns] += data
             count[columns] += 1
@@ -84,7 +84,8 @@ class Group:
         mean = total / np.where(count > 0, count, np.nan)
         return GroupWave(self.channels, times, in_roi, mean)
 
-    def _on_grid(self, own: Responses, name: str, times: Floats) -> Floats:
+    def on_grid(self, own: Responses, name: str, times: Floats) -> Floats:
+        """One participant's wave at these times, on the group's reference."""
         wave = own.waves[name]
         data = wave.microvolts.astype(float)
         if not np.array_equal(wave.times, times):
@@ -117,9 +118,9 @@ def time_course(wave: GroupWave) -> pd.DataFrame:
     return table
 
 
-def significant_spans(course: pd.DataFrame) -> list[tuple[float, float]]:
+def significant_spans(course: pd.DataFrame, level: float = ALPHA) -> list[tuple[float, float]]:
     """The first and last time of each stretch that survives FDR, and is not a mere blip."""
     times = course["time_s"].to_numpy()
-    survives = (course["p_fdr"] < ALPHA).to_numpy()
+    survives = (course["p_fdr"] < level).to_numpy()
     found = [(float(times[start]), float(times[stop - 1])) for start, stop in spans(survives)]
     return [(first, last) for first, last in found if last - first > BLIP_S]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -47,19 +48,35 @@ OUTCOME = (
 CUE = (Contrast("category", "face", "house", (ORANGE, BLUE)),)
 
 
+def summary_level(task: str) -> float:
+    """The corrected p below which the summary claims a finding.
+
+    Each contrast is a family of tests, and so are the coin task's regressions and their links with
+    accuracy. At 5% each, one study in five would find something in noise.
+    """
+    families = {"coins": len(REWARD) + 2, "weather": len(OUTCOME) + len(CUE)}
+    return ALPHA / families.get(task, len(OUTCOME))
+
+
+def level_sentence(level: float) -> str:
+    return (
+        f"The summary needs a corrected p below {level:.3g}, so that of all its claims on evoked "
+        f"responses any is false in at most {ALPHA:.0%} of studies with no effect."
+    )
+
+
 def evoked_sections(group: Group, task: str, settings: EegSettings) -> list[Section]:
     """The contrasts that the task has."""
+    section = partial(_section, group, summary_level(task))
     roi, windows = settings.roi, settings.windows_s
     if task == "coins":
-        return [_section(group, "Reward against no reward", "erp_reward", REWARD, roi, windows)]
+        return [section("Reward against no reward", "erp_reward", REWARD, roi, windows)]
     sections = []
     if any("outcome" in own.epochs for own in group.responses):
-        sections.append(
-            _section(group, "Responses to outcomes", "erp_outcome", OUTCOME, roi, windows)
-        )
+        sections.append(section("Responses to outcomes", "erp_outcome", OUTCOME, roi, windows))
     if task == "weather":
         roi, windows = settings.cue_roi, (settings.cue_window_s,)
-        sections.append(_section(group, "Responses to cues", "erp_cue", CUE, roi, windows))
+        sections.append(section("Responses to cues", "erp_cue", CUE, roi, windows))
     return sections
 
 
@@ -123,6 +140,7 @@ def finish_course(axes: Axes, times: np.ndarray, windows: Windows, event: str, u
 
 def _section(
     group: Group,
+    level: float,
     title: str,
     key: str,
     contrasts: Sequence[Contrast],
@@ -145,13 +163,10 @@ def _section(
         return Section(title, tuple(paragraphs))
 
     courses = {c: time_course(wave) for c, wave in waves.items()}
-    findings = []
-    for contrast, course in courses.items():
-        spans = ", ".join(window_names(significant_spans(course)))
-        verdict = f"a difference at {spans}" if spans else "no lasting difference survives FDR"
-        if course["n"].iloc[0] < FEWEST_FOR_T:
-            verdict = f"not tested, as that needs {FEWEST_FOR_T} participants"
-        findings.append(f"{contrast.first.capitalize()} against {contrast.second}: {verdict}.")
+    findings = [
+        f"{c.first.capitalize()} against {c.second}: {_verdict(course, level)}."
+        for c, course in courses.items()
+    ]
     means = {
         f"{c.first} minus {c.second}, {name}": values
         for c, wave in waves.items()
@@ -162,7 +177,7 @@ def _section(
     event = "cue" if contrasts == CUE else "outcome"
     return Section(
         title,
-        tuple(paragraphs),
+        (*paragraphs, level_sentence(level)),
         headline=" ".join(findings),
         figures={key: _figure(group, waves, courses, roi, windows, event)},
         tables={
@@ -182,6 +197,16 @@ def _section(
             f"{key}_maps": "The differences at each channel.",
         },
     )
+
+
+def _verdict(course: pd.DataFrame, level: float) -> str:
+    if course["n"].iloc[0] < FEWEST_FOR_T:
+        return f"not tested, as that needs {FEWEST_FOR_T} participants"
+    if spans := significant_spans(course, level):
+        return f"a difference at {', '.join(window_names(spans))}"
+    if significant_spans(course):
+        return "nothing beyond what chance gives among this report's tests"
+    return "no lasting difference survives FDR"
 
 
 def window_tests(means: dict[str, np.ndarray]) -> pd.DataFrame:

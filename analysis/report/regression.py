@@ -15,7 +15,6 @@ from heartlock.analysis.report.scalp import can_map, draw_maps
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, GREEN, panels
 from heartlock.analysis.statistics.group import (
-    ALPHA,
     FEWEST_FOR_CORRELATION,
     FEWEST_FOR_T,
     pearson,
@@ -26,6 +25,7 @@ from heartlock.arrays import Floats
 _TITLE = "Single-trial regression"
 _COLOURS = dict(zip(VISIBILITIES, (GREEN, "black"), strict=True))
 _HIGH_VIF = 5
+_LEVEL = evoked.summary_level("coins")
 
 
 def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
@@ -63,6 +63,7 @@ def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
         "signed prediction error (PE), the absolute PE and whether the next choice is a switch, "
         "all at once. Weights are in µV per unit.",
         evoked.roi_sentence(group, settings.roi),
+        evoked.level_sentence(_LEVEL),
     ]
     if inflation.loc["max"].max() > _HIGH_VIF:
         paragraphs.append(f"Some VIFs exceed {_HIGH_VIF}: those weights are poorly told apart.")
@@ -101,13 +102,13 @@ def regression_sections(group: Group, settings: EegSettings) -> list[Section]:
 def _findings(tests: pd.DataFrame, weights: int) -> str:
     if "p_holm" not in tests:
         return f"The weights are not tested, as that needs {FEWEST_FOR_T} participants."
-    found = tests["test"][(tests["p_holm"] < ALPHA) & (tests.index < weights)].str.split(
+    found = tests["test"][(tests["p_holm"] < _LEVEL) & (tests.index < weights)].str.split(
         ", ", expand=True
     )
     if not len(found):
-        return "No weight survives Holm's correction."
+        return "No weight survives the correction for all tests."
     parts = [f"{name} ({', '.join(rows[1])})" for name, rows in found.groupby(0, sort=False)]
-    return f"After Holm's correction, the EEG follows {'; '.join(parts)}."
+    return f"After correction for all tests, the EEG follows {'; '.join(parts)}."
 
 
 def _figure(
@@ -158,11 +159,12 @@ def _performance(group: Group, means: dict[str, Floats]) -> Section:
         )
         return Section(title, (text,))
     table["p_bonferroni"] = np.minimum(table["p"] * table["p"].count(), 1)
-    found = table[table["p_bonferroni"] < ALPHA].sort_values("p")
+    found = table[table["p_bonferroni"] < _LEVEL].sort_values("p")
     links = "; ".join(f"{row.test} (r = {row.r:.2f})" for row in found.itertuples())
     return Section(
         title,
-        headline=f"After Bonferroni's correction, accuracy goes with {links or 'no weight'}.",
+        (evoked.level_sentence(_LEVEL),),
+        headline=f"After correction for all tests, accuracy goes with {links or 'no weight'}.",
         figures={"performance": _scatter(found["test"].head(3), means, percent)} if links else {},
         tables={"performance": table},
         captions={"performance": "Each weight against the percentage of good-side choices."},

@@ -1,7 +1,10 @@
 """The group's evoked responses, set against what a simulated cohort had planted in it."""
 
+import re
+
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from heartlock.analysis.eeg.layout import standard_name
 
@@ -48,6 +51,12 @@ def recovered(group, task, bids):
         # The found map and time course are each read through the planted other.
         found_map = wave.mean[:, near] @ course[near] * np.sign(place[channel])
         smooth = np.convolve(place @ wave.mean, np.hanning(len(near) // 2), "same")
+        template = planted[:, near] / (planted[:, near] ** 2).sum()
+        sizes = [
+            (_own_wave(group, own, name, minus, wave.times)[:, near] * template).sum()
+            for own in group.responses
+            if {name, minus or name} <= set(own.waves)
+        ]
         rows[effect] = {
             "site": group.channels[channel],
             "found_site": group.channels[found_map.argmax()],
@@ -55,18 +64,17 @@ def recovered(group, task, bids):
             "ms": 1000 * wave.times[time],
             "found_ms": 1000 * wave.times[near[smooth[near].argmax()]],
             "uv": planted[channel, time],
-            "size": (wave.mean * planted)[:, near].sum() / (planted[:, near] ** 2).sum(),
+            "size": np.mean(sizes),
+            "sem": stats.sem(sizes),
         }
     return pd.DataFrame(rows).T.infer_objects()
 
 
-def significant(sections):
-    """For each family of tests that the report corrects together, those that it calls findings."""
-    found = {}
-    for key, table in (item for section in sections for item in section.tables.items()):
-        for column in {"p_holm", "p_bonferroni"} & set(table):
-            found[key] = table.loc[table[column] < 0.05, "test"].tolist()
-        if {"contrast", "p_fdr"} <= set(table):
-            for contrast, course in table.groupby("contrast"):
-                found[f"{key}, {contrast}"] = ["over time"] if course["p_fdr"].min() < 0.05 else []
-    return found
+def _own_wave(group, own, name, minus, times):
+    return group.on_grid(own, name, times) - (group.on_grid(own, minus, times) if minus else 0)
+
+
+def claims(sections):
+    """The sentences of the report's summary that claim a finding."""
+    sentences = [s for section in sections for s in re.split(r"(?<=\.) ", section.headline or "")]
+    return [s for s in sentences if re.search("a difference at|EEG follows|goes with (?!no )", s)]

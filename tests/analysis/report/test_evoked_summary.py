@@ -1,0 +1,57 @@
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from heartlock.analysis.eeg.evoked import PREDICTORS, VISIBILITIES, Responses, Wave
+from heartlock.analysis.eeg.group import Group
+from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.report import evoked, regression
+from support.planted import claims
+
+TIMES = np.arange(-10, 51) / 50
+WEIGHTS = [f"{visibility} {name}" for visibility in VISIBILITIES for name in PREDICTORS]
+NAMES = [*WEIGHTS, *(name for c in evoked.REWARD for name in (c.first, c.second))]
+
+
+def summary(sizes, rng):
+    """Of people whose waves are level at these sizes, with a little noise."""
+    people = [
+        Responses(
+            str(number),
+            ("Cz",),
+            None,
+            "average",
+            {
+                name: Wave(TIMES, own.get(name, 0) + rng.normal(0, 1e-3, (1, len(TIMES))), 1)
+                for name in NAMES
+            },
+            dict.fromkeys(WEIGHTS, 1.0),
+            {},
+            rng.random(),
+        )
+        for number, own in enumerate(sizes)
+    ]
+    group, settings = Group(people), EegSettings()
+    with mock.patch.object(evoked, "_figure"), mock.patch.object(regression, "_figure"):
+        sections = evoked.evoked_sections(group, "coins", settings)
+        return claims(sections + regression.regression_sections(group, settings))
+
+
+@pytest.mark.parametrize(
+    ("name", "t", "claimed"),
+    [
+        # With 15 degrees of freedom, p is 0.025 and 0.005; the level is a quarter of 0.05.
+        ("masked no reward", 2.49, False),
+        ("masked no reward", 3.29, True),
+        # Holm's correction for 27 tests makes 0.027 of 0.001, and 0.003 of 0.0001.
+        ("masked switch", 4.07, False),
+        ("masked switch", 5.24, True),
+    ],
+)
+def test_the_summary_shares_five_percent_between_its_four_families(name, t, claimed):
+    spread = np.linspace(-1, 1, 16)
+    values = spread / spread.std(ddof=1) + t / 4
+    found = summary([{name: value} for value in values], np.random.default_rng(0))
+    assert len(found) == claimed
+    assert all(name in sentence.lower() for sentence in found)
