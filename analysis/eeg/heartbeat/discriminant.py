@@ -108,19 +108,35 @@ def _update(along: Floats, fit: Floats, leverage: Floats, y: Floats) -> Floats:
     return along
 
 
-@numba.njit(cache=True)
 def _areas(outputs: Floats, order: Ints, n_false: int) -> Floats:
-    """Count the rightly ordered pairs. ``order`` lists each labelling's False trials first."""
-    n, n_labellings = outputs.shape
-    areas = np.empty(n_labellings)
-    low: Singles = np.empty(n_false, np.float32)
-    for j in range(n_labellings):
-        for i in range(n_false):
-            low[i] = outputs[order[j, i], j]
-        count = 0
-        for i in range(n_false, n):
-            high = np.float32(outputs[order[j, i], j])
-            for k in range(n_false):
-                count += int(high > low[k]) + int(high >= low[k])
-        areas[j] = count / (2 * n_false * (n - n_false))
-    return areas
+    """For trials by labellings. ``order`` lists each labelling's False trials first."""
+    ranked = _gathered(outputs, order)
+    ranked[:, :n_false].sort()
+    ranked[:, n_false:].sort()
+    return _ordered_pairs(ranked, n_false) / (n_false * (len(outputs) - n_false))
+
+
+@numba.njit(cache=True)
+def _gathered(outputs: Floats, order: Ints) -> Singles:
+    rows: Singles = np.empty(order.shape, np.float32)
+    for j in range(len(order)):
+        for i in range(order.shape[1]):
+            rows[j, i] = outputs[order[j, i], j]
+    return rows
+
+
+@numba.njit(cache=True)
+def _ordered_pairs(ranked: Singles, n_false: int) -> Floats:
+    """Merge each row's two sorted parts. A tie counts as half a pair."""
+    pairs = np.zeros(len(ranked))
+    for j, row in enumerate(ranked):
+        below, reached, count = 0, 0, 0
+        for high in row[n_false:]:
+            while below < n_false and row[below] < high:
+                below += 1
+            reached = max(reached, below)
+            while reached < n_false and row[reached] <= high:
+                reached += 1
+            count += below + reached
+        pairs[j] = count / 2
+    return pairs

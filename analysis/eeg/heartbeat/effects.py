@@ -158,7 +158,7 @@ def checked_recording(
     beats = _checked_beats(times, duration)
     outcomes = tag_outcomes(_checked_outcomes(table, duration), beats, systole_s)
     trials = locate_outcomes(outcomes, beats)
-    recording = read_recording(raw, channels, beats, trials).decimated(published.SFREQ)
+    recording = read_recording(raw, channels, beats, trials, published.SFREQ)
     if (recording.signal == recording.signal[0]).all():
         raise HeartlockError("its EEG is flat.")
     return recording

@@ -96,5 +96,5 @@ def _outcomes(outcomes: pd.DataFrame) -> pd.DataFrame:
 def _read(cleaned: Cleaned, names: list[str], beats: Floats, trials: pd.DataFrame) -> Recording:
     odd = cleaned.beats["doubtful"].astype(bool) | cleaned.beats["ectopic"].astype(bool)
     onsets = cleaned.beats.loc[odd, "onset"].to_numpy(float)
-    recording = read_recording(cleaned.raw, names, beats, trials).decimated(published.SFREQ)
+    recording = read_recording(cleaned.raw, names, beats, trials, published.SFREQ)
     return recording.without(onsets + design.BEAT_S[0], onsets + design.BEAT_S[1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from heartlock.analysis.eeg.heartbeat import published
+from heartlock.analysis.eeg.heartbeat import design, published
 from heartlock.analysis.eeg.heartbeat.decoding import Decoding, decode
 from heartlock.analysis.eeg.heartbeat.effects import Measures, fit_model, measure
 from heartlock.analysis.eeg.heartbeat.evidence import Evidence
@@ -43,18 +43,19 @@ def analyse_heartbeats(
     recording: Recording, ecg: Recording | None, settings: HeartbeatSettings, seed: int
 ) -> Heartbeats | None:
     """None with too few usable outcomes."""
-    model = fit_model(recording, settings)
+    slow = recording.decimated(design.SFREQ)
+    model = fit_model(slow, settings)
     if model is None:
         return None
     variants = {ON_ECG: ecg} if ecg else {}
     for name, column in OTHER_PHASES.items():
-        phase = recording.trials[column].map(DIASTOLE).astype(float)
-        phase = phase.where(recording.trials["diastole"].notna())
-        variants[name] = replace(recording, trials=recording.trials.assign(diastole=phase))
+        phase = slow.trials[column].map(DIASTOLE).astype(float)
+        phase = phase.where(slow.trials["diastole"].notna())
+        variants[name] = replace(slow, trials=slow.trials.assign(diastole=phase))
     checks = {
-        name: other.evidence(settings)
+        name: evidence
         for name, variant in variants.items()
-        if (other := fit_model(variant, settings))
+        if (evidence := _evidence(variant, settings))
     }
     isolated = decode_isolated(model.without_beats(), published.window_centres(settings), settings)
     courses = {
@@ -71,6 +72,11 @@ def analyse_heartbeats(
         average_potentials(recording, ecg, all_beats, settings, rng),
         decode(recording, all_beats, settings, rng),
     )
+
+
+def _evidence(recording: Recording, settings: HeartbeatSettings) -> Evidence | None:
+    model = fit_model(recording, settings)
+    return model.evidence(settings) if model else None
 
 
 def heart_after(trials: pd.DataFrame, beats: Floats, settings: HeartbeatSettings) -> pd.DataFrame:

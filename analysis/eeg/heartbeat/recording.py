@@ -15,7 +15,7 @@ DIASTOLE = {"systole": 0.0, "diastole": 1.0}
 # Against the local median, a longer interval has lost a beat and a shorter one has gained one.
 PLAUSIBLE_RR = (0.6, 1.6)
 LOCAL_BEATS = 31
-SAMPLES_AT_ONCE = 2**14
+SAMPLES_AT_ONCE = 2**11
 # Times on a sample grid meet boundaries exactly, and must not fall short by rounding error.
 NUDGE_S = 1e-9
 
@@ -73,14 +73,14 @@ class Recording:
 
     def decimated(self, sfreq: float) -> "Recording":
         """The same at about this rate, each new sample being the mean of those it replaces."""
-        factor = round(self.sfreq / sfreq)
-        if factor <= 1:
+        factor = _factor(self.sfreq, sfreq)
+        if factor == 1:
             return self
         n = len(self.good) // factor
         shift = (factor - 1) / 2 / self.sfreq
         return replace(
             self,
-            signal=self.signal[: n * factor].reshape(n, factor, -1).mean(axis=1),
+            signal=_means(self.signal, factor),
             sfreq=self.sfreq / factor,
             good=np.asarray(self.good[: n * factor].reshape(n, factor).all(axis=1)),
             beats=self.beats - shift,
@@ -89,20 +89,35 @@ class Recording:
 
 
 def read_recording(
-    raw: mne.io.BaseRaw, channels: Sequence[str], beats: Floats, trials: pd.DataFrame
+    raw: mne.io.BaseRaw, channels: Sequence[str], beats: Floats, trials: pd.DataFrame, sfreq: float
 ) -> Recording:
-    """Take these channels. Samples that are not finite, or are annotated as bad, are not good."""
+    """These channels at about this rate. What is not finite, or is annotated bad, is not good."""
     picks = [raw.ch_names.index(name) for name in channels]
-    signal = np.empty((raw.n_times, len(picks)))
-    for start in range(0, raw.n_times, SAMPLES_AT_ONCE):
-        stop = min(start + SAMPLES_AT_ONCE, raw.n_times)
-        signal[start:stop] = raw.get_data(picks, start, stop, verbose="error").T * 1e6
-    finite = np.isfinite(signal.sum(axis=1))
-    signal[~finite] = 0
-    recording = Recording(signal, raw.info["sfreq"], tuple(channels), finite, beats, trials)
+    factor = _factor(raw.info["sfreq"], sfreq)
+    signal = np.empty((raw.n_times // factor, len(picks)))
+    good = np.ones(raw.n_times, bool)
+    for start in range(0, len(signal), SAMPLES_AT_ONCE):
+        part = signal[start : start + SAMPLES_AT_ONCE]
+        first, last = start * factor, (start + len(part)) * factor
+        volts = raw.get_data(picks, first, last, verbose="error")
+        finite = good[first:last] = np.isfinite(volts.sum(axis=0))
+        part[:] = 1e6 * _means(np.where(finite, volts, 0).T, factor)
+    # Only the signal was too large to hold at the full rate.
+    full = Recording(np.empty((raw.n_times, 0)), raw.info["sfreq"], (), good, beats, trials)
     bad = [label.lower().startswith("bad") for label in raw.annotations.description]
     starts = raw.annotations.onset[bad] - raw.first_time
-    return recording.without(starts, starts + raw.annotations.duration[bad])
+    thinned = full.without(starts, starts + raw.annotations.duration[bad]).decimated(sfreq)
+    return replace(thinned, signal=signal, channels=tuple(channels))
+
+
+def _factor(sfreq: float, wanted: float) -> int:
+    return max(round(sfreq / wanted), 1)
+
+
+def _means(values: Floats, factor: int) -> Floats:
+    """Of each run of ``factor`` rows."""
+    stop = len(values) // factor * factor
+    return np.asarray(sum(values[first:stop:factor] for first in range(factor)) / factor)
 
 
 def eeg_channels(raw: mne.io.BaseRaw) -> list[str]:
