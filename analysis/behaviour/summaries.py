@@ -84,6 +84,25 @@ def switching(course: pd.DataFrame, simulated: bool = False) -> pd.DataFrame:
     return table
 
 
+def switching_effects(course: pd.DataFrame) -> pd.DataFrame:
+    """By visibility, switching after 1 cent minus after 50, with the side chosen held fixed.
+
+    People who have found the good side are paid more and switch less, so the plain difference is
+    positive even if they never see a coin. Given the side, the coin is pure chance.
+    """
+    trials = _well_timed(course).dropna(subset="switch_next")
+    expected = trials.groupby(["participant", "masked", "correct"], observed=True)["reward"]
+    luck = trials["reward"] - expected.transform("mean")
+    moments = trials.assign(product=luck * trials["switch_next"], square=luck**2)
+    sums = moments.groupby(["participant", "masked"], observed=True)[["product", "square"]].sum()
+    effects = (-100 * sums["product"] / sums["square"]).unstack()
+    return (
+        effects.reindex(columns=list(VISIBILITY))
+        .rename(columns=VISIBILITY)
+        .rename_axis(columns=None)
+    )
+
+
 def too_few_coins(course: pd.DataFrame) -> pd.DataFrame:
     """By participant and visibility: whether there were too few coins to set its parameters."""
     seen = {

@@ -13,10 +13,16 @@ from heartlock.analysis.behaviour.result import Fit
 from heartlock.analysis.report.behaviour import drawing
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, panels
-from heartlock.analysis.statistics.group import holm, paired_t_test, pearson, t_test
+from heartlock.analysis.statistics.group import holm, pearson, t_test
 
 COLOURS = {"unmasked": BLUE, "masked": ORANGE}
 PAIRS = {"alpha": "Learning rate", "beta": "Value weight", "pi": "Perseveration"}
+CONFOUND = (
+    "As the paper warns, the published difference is no evidence of learning from masked coins: "
+    "someone who has found the good side is paid more and switches less, even without seeing a "
+    "coin. The controlled difference holds fixed whether the good side was chosen, which leaves "
+    "the coin to chance."
+)
 
 
 def behaviour(course: pd.DataFrame) -> Section:
@@ -27,15 +33,19 @@ def behaviour(course: pd.DataFrame) -> Section:
     seen = summaries.discrimination(course) if probed else pd.DataFrame()
     measured = any(seen[name].notna().any() for name in seen.filter(like="d_prime"))
 
-    effects = {v: switching[f"{v}_1_cent"] - switching[f"{v}_50_cents"] for v in COLOURS}
+    effects = summaries.switching_effects(course)
+    plain = {v: switching[f"{v}_1_cent"] - switching[f"{v}_50_cents"] for v in COLOURS}
     tests = {"Percentage of good-side choices, against 50": t_test(accuracy, 50)}
-    for visibility, effect in effects.items():
-        tests[f"Switching after 1 cent minus after 50, {visibility}"] = t_test(effect)
-    tests["That difference, unmasked minus masked"] = paired_t_test(*effects.values())
+    for method, effect in (("controlled", effects), ("as published", plain)):
+        name = f"Switching after 1 cent minus after 50, {method}"
+        tests |= {f"{name}, {each}": t_test(effect[each]) for each in COLOURS}
+        tests[f"{name}, unmasked minus masked"] = t_test(effect["unmasked"] - effect["masked"])
     if measured:
         tests |= {f"d', {each}": t_test(seen[f"{each}_d_prime"]) for each in COLOURS}
     paragraphs = [f"{name}: {test}." for name, test in tests.items() if test.tested]
-    paragraphs = paragraphs or ["There are too few participants for tests across them."]
+    paragraphs.append(
+        CONFOUND if paragraphs else "There are too few participants for tests across them."
+    )
     if not measured:
         paragraphs.append(
             f"There is no d', which needs {summaries.FEWEST_PROBES} answered probes after each "
@@ -56,7 +66,7 @@ def behaviour(course: pd.DataFrame) -> Section:
         tables={
             **drawing.tests_table(tests, "behaviour_tests"),
             "learning_curve": curve,
-            "switching": switching,
+            "switching": switching.join(effects.add_suffix("_controlled_difference")),
             **({"discrimination": seen} if probed else {}),
         },
         captions={

@@ -199,6 +199,28 @@ def test_switching_skips_mistimed_coins():
     assert rates.isna().sum() == 3
 
 
+def test_only_the_published_switching_test_finds_learning_from_coins_that_were_never_seen():
+    table = coin_table(24, trials=800, model="17", misses=0)  # Its alpha_masked is 0.
+    result = fit(table, "coins", quick(fewest_coins_answers=1000))
+    tests = sections(result)[1].tables["behaviour_tests"].set_index("test")
+    name = "Switching after 1 cent minus after 50"
+    assert tests["p"][f"{name}, as published, masked"] < 0.05
+    assert tests["p"][f"{name}, controlled, unmasked"] < 0.001
+    assert (
+        tests["ci_low"][f"{name}, controlled, masked"]
+        < 0
+        < tests["ci_high"][f"{name}, controlled, masked"]
+    )
+
+
+def test_the_controlled_difference_is_the_coins_coefficient_beside_the_side_chosen(coins):
+    course = summaries.described(coins)
+    own = course.query("participant == '03' and masked == 1").dropna(subset="switch_next")
+    design = np.column_stack([1 - own["reward"], own["correct"], np.ones(len(own))])
+    slope = np.linalg.lstsq(design, 100 * own["switch_next"])[0][0]
+    assert summaries.switching_effects(course)["masked"]["03"] == approx(slope)
+
+
 def test_a_recovery_study_resumes_and_never_takes_another_studys_cohorts(tmp_path, monkeypatch):
     table, ran, cohort = coin_table(2, trials=150), [], recovery._cohort
 

@@ -35,7 +35,8 @@ def weather(reference_data):
 
 
 def test_accuracy_and_switching_are_the_coin_papers(coin_tables):
-    tests = coin_tables["behaviour_tests"].iloc[:3]
+    tests = coin_tables["behaviour_tests"]
+    tests = tests[~tests["test"].str.contains("controlled")].iloc[:3]
     assert tests["mean"].tolist() == approx([71.34, 36.06, 4.90], abs=0.005)
     assert tests["sem"].tolist() == approx([1.51, 3.35, 0.87], abs=0.005)
     assert tests["t"].tolist()[1:] == approx([10.76, 5.65], abs=0.005)
