@@ -112,11 +112,12 @@ def train_t_wave(ludb, noises):
         ecg += noises.draw(rng, len(ecg)) * np.ptp(ecg) * log_uniform(rng, 0.0005, 0.01)
         sfreq = record.sfreq * log_uniform(rng, 0.88, 1.2)
         peaks = record.beats + float(rng.integers(-8, 9))
-        for beat, moments, _ in twave.describe_moments(ecg, sfreq, peaks):
+        batches = twave.describe_moments(ecg, sfreq, peaks)
+        for beat, moments in (pair for batch in batches for pair in zip(*batch[:2], strict=True)):
             end_s = (record.t_wave_ends[beat] - peaks[beat]) / sfreq
             if twave.ENDS[0] < end_s < twave.ENDS[-1] and rng.random() < 0.3:
                 moments[:, : -twave.CONTEXT] *= rng.choice([1, -1])
-                features.append(moments)
+                features.append(moments.copy())
                 ends_s.append(end_s)
     truth = softmax(-0.5 * ((twave.ENDS - np.c_[ends_s]) / 0.008) ** 2, axis=1).astype(np.float32)
     weights = random_weights(twave.WIDTHS)

@@ -1,11 +1,14 @@
 """What every function here asks of an ECG."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from heartlock.arrays import Floats
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from heartlock.errors import HeartlockError
 
+Samples = NDArray[Any]
+"""An ECG in its own type of number. Converting all of a long one costs more than reading it."""
 LOWEST_SFREQ, HIGHEST_SFREQ = 100, 20_000
 LARGEST = 1e12
 """Beyond this a sample counts as missing, so that squares fit in single precision."""
@@ -21,10 +24,12 @@ def checked_sfreq(sfreq: float) -> float:
     return float(sfreq)
 
 
-def one_lead(ecg: ArrayLike) -> Floats:
+def one_lead(ecg: ArrayLike) -> Samples:
     """The samples as a vector. One row or one column, as MNE and LSL give them, will do."""
     try:
-        samples = np.asarray(ecg, dtype=np.float64)
+        samples = np.asarray(ecg)
+        if samples.dtype.kind not in "iuf":
+            samples = samples.astype(float)
     except (TypeError, ValueError) as error:
         raise HeartlockError(f"The ECG must be an array of numbers: {error}") from None
     if samples.ndim > 1 and samples.size not in (0, max(samples.shape)):
@@ -32,4 +37,4 @@ def one_lead(ecg: ArrayLike) -> Floats:
             f"The ECG must be one lead, but has shape {samples.shape}. "
             "Pick one channel, or subtract one from another."
         )
-    return samples.ravel()
+    return samples.reshape(-1)

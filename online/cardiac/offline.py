@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heartlock.arrays import Floats, Ints, Singles
+from heartlock.arrays import Ints, Singles
 from heartlock.online.cardiac import scan
 from heartlock.online.cardiac.bands import RATE
 from heartlock.online.cardiac.history import Beat, History
-from heartlock.online.cardiac.lead import checked_sfreq, one_lead
+from heartlock.online.cardiac.lead import Samples, checked_sfreq, one_lead
 from heartlock.online.cardiac.phase import Cycle
 from heartlock.online.cardiac.rhythm import REFRACTORY, look_back
 from heartlock.online.cardiac.weights import stored_weights
@@ -17,6 +17,8 @@ from heartlock.online.cardiac.weights import stored_weights
 LEAD_IN_S = 8
 """Read twice, so that the first beats are judged knowing the person."""
 SAME_QRS_S = 0.12
+PIECE = 2**18
+"""Samples converted to double precision at a time."""
 
 
 def detect_beats(ecg: ArrayLike, sfreq: float) -> Ints:
@@ -67,11 +69,14 @@ def describe_beats(
     return beats, list(history.cycles)
 
 
-def _findings(ecg: Floats, sfreq: float) -> scan.Records:
+def _findings(ecg: Samples, sfreq: float) -> scan.Records:
     weights, state = stored_weights("beat"), scan.new_state(sfreq)
     _read(state, ecg[: int(LEAD_IN_S * sfreq)], 0, weights, _room(LEAD_IN_S))
     state, findings = scan.rewound(state, sfreq), _room(len(ecg) / sfreq + 2)
-    count = _read(state, ecg, 0, weights, findings)
+    count = 0
+    for start in range(0, len(ecg), PIECE):
+        first = max(0, start - int(sfreq))
+        count += _read(state, ecg[first : start + PIECE], first, weights, findings[count:])
     # Missing samples after the end bring the last candidates to judgement.
     first = max(0, len(ecg) - int(sfreq))
     tail = np.append(ecg[first:], np.full(int(sfreq / 4), np.nan))
@@ -105,5 +110,8 @@ def _room(seconds: float) -> scan.Records:
     return np.empty(scan.most_findings(seconds), scan.FINDING)
 
 
-def _read(state: scan.Records, raw: Floats, first: int, weights: Singles, out: scan.Records) -> int:
-    return scan.scan(state, scan.read_only(raw), first, False, weights, out, scan.NO_FEATURES)
+def _read(
+    state: scan.Records, raw: Samples, first: int, weights: Singles, out: scan.Records
+) -> int:
+    doubles = scan.read_only(np.ascontiguousarray(raw, float))
+    return scan.scan(state, doubles, first, False, weights, out, scan.NO_FEATURES)

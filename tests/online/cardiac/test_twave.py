@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from heartlock.errors import HeartlockError
+from heartlock.online.cardiac import offline, twave
 from heartlock.online.cardiac.twave import t_wave_ends
 from support.drawn_ecg import P, Q, R, S, steady
 from support.ecg_records import read_ludb, stems
@@ -29,6 +30,20 @@ def test_a_t_wave_in_a_gap_or_past_the_end_is_unknown():
     ecg[peaks[4] + 100 : peaks[4] + 200] = np.nan
     ends = t_wave_ends(ecg[: peaks[-1] + 100], 500, peaks)
     assert np.flatnonzero(np.isnan(ends)).tolist() == [4, len(peaks) - 1]
+
+
+@pytest.mark.parametrize("sfreq", [250, 2500])
+def test_reading_in_pieces_or_in_single_precision_changes_nothing(sfreq, monkeypatch):
+    ecg, peaks = steady(30, sfreq)
+    ecg = (ecg + np.random.default_rng(0).normal(0, 20, len(ecg))).astype(np.float32)
+    ecg[peaks[9] + sfreq // 5 : peaks[10] - sfreq // 5] = np.nan
+    beats = offline.detect_beats(ecg.astype(float), sfreq)
+    ends = t_wave_ends(ecg.astype(float), sfreq, beats)
+    monkeypatch.setattr(offline, "PIECE", 777)
+    monkeypatch.setattr(twave, "BATCH", 3)
+    assert np.isfinite(ends).sum() > 25
+    np.testing.assert_array_equal(offline.detect_beats(ecg, sfreq), beats)
+    np.testing.assert_array_equal(t_wave_ends(ecg, sfreq, beats), ends)
 
 
 def test_no_beats_one_beat_and_a_flat_line():
