@@ -14,6 +14,7 @@ from heartlock.analysis.cohorts import Visit, as_visits, derivatives, find_visit
 from heartlock.analysis.plan import Departure, Plan
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.reading import find_runs
+from heartlock.progress import working
 from heartlock.settings import OURS, Settings, departures
 from heartlock.study import Study, StudySettings, settings_near
 
@@ -117,7 +118,7 @@ def read_epochs(
     from heartlock.analysis.eeg.epochs import make_epochs
 
     cleaned = read_cleaned(bids, participant, task, **options)
-    with mne.use_log_level("error"):
+    with mne.use_log_level("error"), working("Cutting epochs"):
         return make_epochs(cleaned, lock, settings_near(Path(bids)).settings.eeg).load_data()
 
 
@@ -129,7 +130,8 @@ def quality_report(
 
     root = Path(bids).resolve()
     visit = find_visit(as_visits(find_runs(root), task), participant, session)
-    return write_quality_page(visit, _plan(settings_near(root)), derivatives(root))
+    with working("Writing the quality report"):
+        return write_quality_page(visit, _plan(settings_near(root)), derivatives(root))
 
 
 def _open(

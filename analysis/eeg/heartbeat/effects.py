@@ -22,6 +22,7 @@ from heartlock.analysis.eeg.heartbeat.recording import (
     tag_outcomes,
 )
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
+from heartlock.analysis.eeg.recording import MOST_VALUES
 from heartlock.analysis.statistics.group import FEWEST_FOR_T, TTest, t_test
 from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
@@ -82,17 +83,15 @@ def heartbeat_effects(
     total = len(recordings) if isinstance(recordings, Sized) else None
     for number, given in enumerate(progress(recordings, "Heartbeat effects", total), start=1):
         try:
-            recording = checked_recording(given, systole_s)
+            measures = _measured(checked_recording(given, systole_s), settings)
         except HeartlockError as error:
             raise HeartlockError(f"Recording {number}: {error}") from None
-        # On matrices this small, threads mostly wait for each other.
-        with threadpool_limits(1):
-            if (model := fit_model(recording, settings)) is not None:
-                cohort.append(measure(recording, model, settings))
-        if model is None:
+        if measures is None:
             fewest = settings.fewest_trials
             message = f"Recording {number} is left out: it has under {fewest} usable outcomes."
             warnings.warn(message, stacklevel=2)
+        else:
+            cohort.append(measures)
     if len(cohort) < FEWEST_FOR_T:
         raise HeartlockError(
             f"The tests are across participants, and need at least {FEWEST_FOR_T} with "
@@ -112,6 +111,13 @@ def heartbeat_effects(
         for test in HEADLINE_TESTS
         for method, tests in methods.items()
     )
+
+
+def _measured(recording: Recording, settings: HeartbeatSettings) -> Measures | None:
+    # On matrices this small, threads mostly wait for each other.
+    with threadpool_limits(1):
+        model = fit_model(recording, settings)
+        return measure(recording, model, settings) if model else None
 
 
 def fit_model(recording: Recording, settings: HeartbeatSettings) -> ControlledModel | None:
@@ -155,11 +161,15 @@ def checked_recording(
     if raw.info["sfreq"] < LOWEST_SFREQ:
         raise HeartlockError(f"its sampling rate is below {LOWEST_SFREQ:g} Hz.")
     duration = raw.n_times / raw.info["sfreq"]
+    if len(channels) * duration * min(raw.info["sfreq"], published.SFREQ) > MOST_VALUES:
+        raise HeartlockError(
+            f"{len(channels)} channels for {duration / 3600:.1f} hours are too much. Pick fewer."
+        )
     beats = _checked_beats(times, duration)
     outcomes = tag_outcomes(_checked_outcomes(table, duration), beats, systole_s)
     trials = locate_outcomes(outcomes, beats)
     recording = read_recording(raw, channels, beats, trials, published.SFREQ)
-    if (recording.signal == recording.signal[0]).all():
+    if not np.ptp(recording.signal, axis=0).any():
         raise HeartlockError("its EEG is flat.")
     return recording
 

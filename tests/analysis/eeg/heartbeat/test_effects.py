@@ -20,6 +20,11 @@ def effects(recordings):
     return heartbeat_effects(recordings).set_index(["method", "test"])
 
 
+def overlong():
+    silence = np.broadcast_to(0.0, (64, 20 * 3600 * 250))
+    return mne.io.RawArray(silence, mne.create_info(64, 250, "eeg"), verbose="error")
+
+
 @pytest.fixture(scope="module")
 def three():
     return cohort(REAL, 3, blocks=2)
@@ -128,6 +133,7 @@ def test_a_short_recording_is_left_out_with_a_warning(three, expected):
         (lambda r, b, t: (r, b, t.assign(absolute_pe=t["reward_pe"])), "negative"),
         (lambda r, b, t: (r, b, t.iloc[[0, 0, 1]]), "same onset"),
         (lambda r, b, t: (r, b, t.reindex(range(600)).assign(block=range(600))), "500 blocks"),
+        (lambda r, b, t: (overlong(), b, t), "64 channels for 20.0 hours"),
         (lambda r, b, t: (r, t, b), "in that order"),
         (lambda r, b, t: (r.copy().apply_function(lambda x: 0 * x), b, t), "flat"),
     ],
