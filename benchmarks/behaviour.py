@@ -1,14 +1,17 @@
 """Fitting against SciPy's L-BFGS-B with 10 starts on a numba likelihood, by CPU time on one core.
 
-    python benchmarks/behaviour.py [coins] [weather] [scaling]
+    python benchmarks/behaviour.py [coins] [weather] [commands]
 
 Needs the two papers' trial tables under $HEARTLOCK_REFERENCE_DATA/behaviour. The peer is written
-here from the papers' equations, and shares no code with heartlock's models.
+here from the papers' equations, and shares no code with heartlock's models. The last part
+gives the wall time and peak memory of ``heartlock fit``, up to ten times the papers' sizes.
 """
 
 import math
 import os
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -18,7 +21,6 @@ from numba import njit
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from heartlock.analysis.behaviour import fit
 from heartlock.analysis.behaviour.course import in_order
 from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
@@ -30,6 +32,7 @@ from heartlock.analysis.behaviour.tables import read_trials
 FILES = {"coins": "correa2018-trials.csv", "weather": "fouragnan2024-trials.csv"}
 SETTINGS = BehaviourSettings()
 STARTS = 10
+PEER_LIMIT_S = 90
 
 
 def timed(function, *arguments):
@@ -64,20 +67,29 @@ def coin_loss(free, slots, trials):
 
 
 @njit
-def weather_loss(h, trials, mean, variance):
-    """The simple model's negative log posterior."""
+def weather_loss(h, kind, trials, mean, variance):
+    """The negative log posterior. ``kind`` counts simple, recency, dynamic and conjunction."""
     alpha, beta = 1 / (1 + math.exp(-h[0])), math.exp(min(h[1], 25.0))
     gamma = 2 / (1 + math.exp(-h[2])) - 1
-    values, last = np.full(2, 0.5), 0
+    trace = 1 / (1 + math.exp(-h[3])) if kind == 1 else 1.0
+    rho, g = (1 / (1 + math.exp(-h[3])), math.exp(max(h[4], -25.0))) if kind == 2 else (0.0, 1.0)
+    values, last, surprise = np.full(3, 0.5), 0, 0.5
     total = 0.5 * ((h - mean) ** 2 / variance + np.log(2 * np.pi * variance)).sum()
     for t in range(len(trials)):
         first, second, _, choice, outcome = trials[t]
+        if kind == 3:
+            first = second = first + second
         value = (values[first] + values[second]) / 2
         odds = (beta * (value - 0.5) + gamma * last) * (2 * choice - 1)
         total += math.log(1 + math.exp(-odds)) if odds > -30 else -odds
-        values[first] += alpha * (outcome - value)
+        if kind == 2:
+            change = rho * (abs(outcome - value) - surprise)
+            pull = 1 - math.exp(-((change / max(surprise + change / 2, 1e-12) / g) ** 2))
+            alpha = alpha + pull * (1 - alpha) if change >= 0 else alpha * (1 - pull)
+            surprise += change
+        values[second] += alpha * (outcome - value)
         if second != first:
-            values[second] += alpha * (outcome - value)
+            values[first] += trace * alpha * (outcome - value)
         last = 2 * choice - 1
     return total
 
@@ -99,16 +111,16 @@ def peer_coins(people):
     return pd.DataFrame(losses)
 
 
-def peer_em(blocks):
-    """Equations 3 to 6, with Hessians by central differences."""
-    rng, steps = np.random.default_rng(0), np.eye(3) * 1e-3
-    mean, variance, before, iterations = np.full(3, 0.1), np.full(3, 100.0), np.inf, 0
+def peer_em(blocks, kind, k):
+    """Equations 3 to 6, with Hessians by central differences. It gives up after a set time."""
+    rng, steps, start = np.random.default_rng(0), np.eye(k) * 1e-3, time.process_time()
+    mean, variance, before, iterations = np.full(k, 0.1), np.full(k, 100.0), np.inf, 0
     while True:
         iterations += 1
         runs, uncertainty = [], []
         for trials in blocks:
-            given = (trials, mean, variance)
-            starts = rng.normal(mean, np.sqrt(variance).clip(max=3), (STARTS, 3))
+            given = (kind, trials, mean, variance)
+            starts = rng.normal(mean, np.sqrt(variance).clip(max=3), (STARTS, k))
             runs.append(run := best_of(weather_loss, starts, given))
             hessian = [
                 [
@@ -123,8 +135,9 @@ def peer_em(blocks):
             ]
             uncertainty.append(np.linalg.pinv(np.array(hessian) / 4e-6).diagonal())
         total, modes = sum(run.fun for run in runs), np.array([run.x for run in runs])
-        if abs(total - before) < 0.001 or iterations == 800:
-            return mean, np.sqrt(variance), iterations
+        converged = abs(total - before) < 0.001
+        if converged or time.process_time() - start > PEER_LIMIT_S:
+            return mean, np.sqrt(variance), iterations, converged
         mean, variance = modes.mean(axis=0), modes.var(axis=0) + np.mean(uncertainty, axis=0)
         before = total
 
@@ -149,36 +162,63 @@ def on_coins():
 
 def on_weather():
     series, blocks = series_of("weather")
-    given = (weather.SIMPLE, series, SETTINGS.hierarchy, SETTINGS.starts, 0)
-    fit_hierarchy(*given), weather_loss(np.zeros(3), blocks[0], np.zeros(3), np.ones(3))
-    found, seconds = timed(fit_hierarchy, *given)
-    (mean, sd, iterations), peer_seconds = timed(peer_em, blocks)
-    ours = found.population
-    print(
-        f"EM, simple model, {len(blocks)} blocks: {seconds:.2f} s ({ours.iterations} iterations) "
-        f"against {peer_seconds:.0f} s ({iterations}), {peer_seconds / seconds:.0f} times faster "
-        f"(target 10)\n  largest difference in the population's means and SDs: "
-        f"{np.abs([ours.mean - mean, ours.sd - sd]).max():.4f}"
-    )
-
-
-def on_scaling():
-    # The check of parameter recovery otherwise has a fixed size, which would flatter the ratio.
-    settings = BehaviourSettings(recovery={"cohorts": 1})
-    for task in FILES:
-        trials = trials_of(task)
-        copies = [trials.assign(participant=trials["participant"] + f"x{n}") for n in range(10)]
-        fit(trials, task, settings)
-        once, tenfold = (timed(fit, t, task, settings)[1] for t in (trials, pd.concat(copies)))
-        people = trials["participant"].nunique()
+    weather_loss(np.zeros(3), 0, blocks[0], np.zeros(3), np.ones(3))
+    for kind, model in enumerate(weather.MODELS):
+        given = (model, series, SETTINGS.hierarchy, SETTINGS.starts, 0)
+        fit_hierarchy(*given)
+        found, seconds = timed(fit_hierarchy, *given)
+        (*theirs, iterations, converged), peer_s = timed(peer_em, blocks, kind, len(model.free))
+        ours = found.population
+        gap = np.abs(np.array([ours.mean, ours.sd]) - theirs).max()
         print(
-            f"heartlock.fit, {task}: {once:.1f} s for {people} participants, {tenfold:.1f} s for "
-            f"{10 * people}: {tenfold / once:.1f} times as long (target about 10 or less)"
+            f"EM, {model.name}, {len(blocks)} blocks: {seconds:.2f} s ({ours.iterations} "
+            f"iterations) against {peer_s:.0f} s ({iterations}), {peer_s / seconds:.0f} times "
+            "faster (target 10); "
+            + (f"the populations differ by {gap:.4f}" if converged else "the peer had not finished")
         )
 
 
+def on_commands():
+    for task in FILES:
+        trials = trials_of(task)
+        people, blocks, numbers = (trials[name] for name in ("participant", "block", "trial"))
+        later = [
+            trials.assign(block=blocks + 20 * n, trial=numbers + 1200 * n * (task == "coins"))
+            for n in range(10)
+        ]
+        tables = {
+            "one participant, compiling": trials[people == people[0]],
+            "one participant": trials[people == people[0]],
+            "the paper's": trials,
+            "ten times the participants": pd.concat(
+                trials.assign(participant=people + f"x{n}") for n in range(10)
+            ),
+            "ten times the trials": pd.concat(later),
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            for name, table in tables.items():
+                table.to_csv(Path(folder) / "trials.csv", index=False)
+                print(f"heartlock fit, {task}, {name}: {run_fit(task, folder)}", flush=True)
+
+
+def run_fit(task, folder):
+    words = ["fit", "trials.csv", "--task", task, "--out", "results"]
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [Path(sys.executable).with_name("heartlock"), *words],
+        cwd=folder,
+        env=os.environ | {"NUMBA_CACHE_DIR": folder},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    return f"{wall:.1f} s ({cpu:.1f} s of CPU), {usage.ru_maxrss / 1024:.0f} MB"
+
+
 if __name__ == "__main__":
-    parts = {"coins": on_coins, "weather": on_weather, "scaling": on_scaling}
+    parts = {"coins": on_coins, "weather": on_weather, "commands": on_commands}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

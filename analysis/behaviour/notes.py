@@ -6,7 +6,7 @@ import pandas as pd
 
 from heartlock.analysis.behaviour.course import fewest_answers
 from heartlock.analysis.behaviour.fitting.estimates import Estimates
-from heartlock.analysis.behaviour.fitting.hierarchical import FEWEST_SERIES
+from heartlock.analysis.behaviour.fitting.hierarchical import FEWEST_SERIES, transformed
 from heartlock.analysis.behaviour.models.definition import Task
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.summaries import FEWEST_COINS, too_few_coins
@@ -15,6 +15,8 @@ MOST_NAMED = 12
 MANY_MISSES = 0.2
 MANY_MISTIMED = 0.1
 ONE_SIDED = 0.95
+# Estimates that vary by less than this share of the population's variance are mostly its mean.
+RELIABLE = 0.1
 
 
 def participant_table(course: pd.DataFrame) -> pd.DataFrame:
@@ -112,7 +114,7 @@ def _oddities(course: pd.DataFrame) -> dict[str, pd.Series]:
 
 
 def on_the_fits(fits: Sequence[Estimates], used: Estimates, owners: pd.Series) -> Iterator[str]:
-    """Parameters at a bound, and hierarchical fits that did not settle."""
+    """Parameters at a bound or undetermined, and hierarchical fits that did not settle."""
     bound = [
         f"{parameter.name} for participant {_listed(owners[column].unique())}"
         for parameter, column in zip(used.model.free, used.at_bound.T, strict=True)
@@ -128,6 +130,17 @@ def on_the_fits(fits: Sequence[Estimates], used: Estimates, owners: pd.Series) -
             f"A population cannot be estimated from fewer than {FEWEST_SERIES} sets of parameters. "
             "Typical values, with twice their usual spread, serve as the prior."
         )
+    elif used.population:
+        shares = transformed(used.model, used.parameters).var(axis=0) / used.population.sd**2
+        names = [
+            p.name for p, share in zip(used.model.free, shares, strict=True) if share < RELIABLE
+        ]
+        if names:
+            yield (
+                f"In model {used.model.name}, the choices show no differences in "
+                f"{', '.join(names)}, so every estimate is close to the population's mean. Their "
+                "small standard errors are no sign of precision: do not test or correlate them."
+            )
     for fit in fits:
         if fit.population and not fit.population.converged:
             yield (

@@ -100,7 +100,8 @@ class Procedure:
         published = integrate(likelihood, fit.population, settings.samples, self.seed)
         if settings.refine == "never" or not fit.population.iterations:
             return fit, published, published
-        refined = integrate(likelihood, refine(likelihood, self.seed), settings.samples, self.seed)
+        population = refine(likelihood, self.seed)
+        refined = integrate(likelihood, population, settings.samples // 2, self.seed)
         return fit, published, refined if refined.bic < published.bic else published
 
     def _under(self, population: Population, model: Model, series: Series) -> Estimates:

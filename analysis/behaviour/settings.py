@@ -19,7 +19,7 @@ class HierarchySettings(Settings):
     most_iterations: int = Field(800, ge=1, le=100_000)
     """The fit stops here, and is reported as not converged."""
     samples: int = Field(2000, ge=100, le=100_000)
-    """Parameter sets drawn per unit for the integrated BIC."""
+    """Parameter sets drawn per unit for the integrated BIC; half as many for a refined one."""
     refine: Literal["if it matters", "always", "never"] = Field(
         "if it matters", json_schema_extra=OURS
     )

@@ -15,7 +15,8 @@ from heartlock.analysis.report.behaviour import drawing
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.report.style import BLUE, VERMILION, panels
 
-POOR = 0.7
+POOR, HOPELESS = 0.7, 0.4
+IDENTIFIED = 0.9
 
 
 def sections(fit: Fit) -> Iterator[Section]:
@@ -41,6 +42,9 @@ def _parameters(fit: Fit, recovery: Recovery) -> Section:
     ]
     if poor := [f"{name} (r = {r:.2f})" for name, r in own.items() if not r >= POOR]:
         paragraphs.append(f"Single estimates of these are unreliable: {', '.join(poor)}.")
+    others = every[(every["model"] != model) & ~(every["r"] >= HOPELESS)]
+    if lost := [f"{row.parameter} of {row.model} (r = {row.r:.2f})" for row in others.itertuples()]:
+        paragraphs.append(f"In other models, these cannot be recovered: {', '.join(lost)}.")
 
     side = 1.6 + 0.42 * len(own)
     matrices, axes = panels(1, 2, (side + 0.3, side))
@@ -121,14 +125,23 @@ def _models(recovery: Recovery) -> Section:
         grid = table.pivot(index="simulated", columns="fitted", values=name).loc[names, names]
         _matrix(panel, grid, signed=False)
         panel.set(title=title, xlabel="Fitted model", ylabel="Simulated model")
-    worst, cohorts = own["selected"].idxmin(), recovery.selections["cohort"].max()
+    cohorts = recovery.selections["cohort"].max()
+    wrong = table[table["simulated"] != table["fitted"]].set_index("fitted")
+    rivals = wrong.groupby("simulated")["selected"].idxmax()
+    missed = [
+        f"{name} in {share:.0%} (most often taken for {rivals[name]})"
+        for name, share in own["selected"].items()
+        if share < IDENTIFIED
+    ]
     return Section(
         "Model recovery",
         (
             f"Each model played the participants' schedules in {cohorts} simulated cohorts, "
             "and all models were fitted to each and compared. The true model's "
-            f"mean exceedance probability was {own['exceedance'].mean():.2f}. The lowest rate of "
-            f"identification was {own['selected'][worst]:.0%}, for model {worst}.",
+            f"mean exceedance probability was {own['exceedance'].mean():.2f}.",
+            f"These were identified in under {IDENTIFIED:.0%} of cohorts: model {', '.join(missed)}."
+            if missed
+            else f"Every model was identified in at least {IDENTIFIED:.0%} of cohorts.",
         ),
         figures={"model_recovery": figure},
         tables={"identification": own, "model_recovery": table},

@@ -130,7 +130,7 @@ def _parameters(fit: Fit, course: pd.DataFrame) -> Section:
         (
             f"These are from model {model}. A hierarchical fit draws estimates towards the "
             "population's mean, by an amount that differs between schemes. Their differences are "
-            "therefore described here, and not tested.",
+            "therefore described here, and not tested, and their standard errors are too small.",
         ),
         figures={"parameters": drawing.lettered(figure, axes[: len(names)])},
         tables={**by_scheme, "population": fit.population, "parameter_values": means},

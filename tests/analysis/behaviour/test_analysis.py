@@ -115,6 +115,13 @@ def test_a_handful_of_trials_gets_a_curve_and_no_statistics(task, trials, misses
     assert not any(word in text_of(result) for word in ("nan", "p =", "p <", "SEM"))
 
 
+def test_estimates_that_are_only_the_populations_mean_are_named():
+    block = weather_table(blocks=1, misses=0)
+    alike = pd.concat(block.assign(block=number) for number in range(6))
+    result = fit(alike, "weather", quick(weather_model="simple", hierarchy={"samples": 100}))
+    assert "no differences in alpha, beta, gamma" in text_of(result)
+
+
 def test_one_block_is_fitted_under_a_stated_prior():
     result = fit(weather_table(blocks=2).head(65), "weather", quick())
     assert "block 2 of 01" in result.notes[0]
@@ -242,6 +249,7 @@ def test_a_recovery_study_resumes_and_never_takes_another_studys_cohorts(tmp_pat
     pd.testing.assert_frame_equal(study(2).recovery.parameters, resumed.recovery.parameters)
     assert resumed.recovery.selections["selected"].sum() == 2 * 18
     assert "The true model was identified in" in text_of(resumed)
+    assert "most often taken for" in text_of(resumed)
     with pytest.raises(ZeroDivisionError):
         study(2, seed=1)
 

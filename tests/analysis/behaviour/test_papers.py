@@ -95,7 +95,7 @@ def test_the_weather_models_have_an_independent_fits_bics(weather):
     assert table["bic"].to_dict() == approx(expected, abs=10)
     assert table["bic_error"].between(0.5, 3).all()
     assert table["converged"].all()
-    assert weather.best_model == "recency"
+    assert weather.best_model == "recency" and not weather.notes
     simple = weather.population.query("model == 'simple'")["group_value"].tolist()
     assert simple[:2] == approx([0.40, 4.5], rel=0.01)
 
