@@ -31,6 +31,8 @@ def test_a_stored_journal_gives_the_bids_that_was_stored_with_it(stored, tmp_pat
     (then,), (now,) = find_runs(stored), find_runs(tmp_path)
     assert np.array_equal(now.read_raw().get_data(), then.read_raw().get_data())
     expected = then.read_events()
+    # How sure an onset is depends on the fit, and is no part of what was recorded.
+    del expected["onset_uncertainty"]
     pd.testing.assert_frame_equal(now.read_events()[list(expected)], expected, atol=1e-3)
     assert list(trial_table([then])["word"]) == ["before"] * 3 + ["after"] * 2
     assert np.isnan(then.read_ecg()).sum() == 55

@@ -5,12 +5,10 @@ stalled connector raises it until the backlog is read. Only lost samples or a ju
 it for good.
 """
 
-from itertools import pairwise
-
 import numpy as np
 from scipy.ndimage import minimum_filter1d, percentile_filter
 
-from heartlock.arrays import Bools, Floats, Ints
+from heartlock.arrays import Bools, Floats
 from heartlock.online.clock.ticks import Ticks
 
 SETTLE_S = 0.2
@@ -94,32 +92,7 @@ def find_breaks(ticks: Ticks, sfreq: float) -> tuple[list[int], Bools]:
             smallest = max(SMALLEST_STEP_S, 1.5 / sfreq, uneven)
             small = _small_steps(late[kept], window, jitter, smallest)
             starts += [first + start, *kept[small]]
-    breaks = np.unique(np.array(starts[1:], int))
-    if len(breaks):
-        breaks = breaks[~_are_teeth(ticks, sfreq, breaks, max(tooth, 2 * jitter))]
-    return breaks.tolist(), prompt
-
-
-def _are_teeth(ticks: Ticks, sfreq: float, breaks: Ints, scatter: float) -> Bools:
-    """Steps of a sawtooth as slow as the crystals' drift. Taken out one by one, they would add up.
-
-    They are lost in the usual scatter, or else keep going one way.
-    """
-    late, seconds = lateness(ticks, sfreq), ticks["index"] / sfreq
-    window = max(1, int(np.searchsorted(seconds, seconds[0] + SMALL_STEP_WINDOW_S)))
-    steps = np.array(
-        [
-            np.percentile(after[:window], 20) - np.percentile(before[-window:], 20)
-            for before, after in pairwise(np.split(late, breaks))
-        ]
-    )
-    least_lost = smallest_loss_s(ticks, sfreq)
-    small = (np.abs(steps) < LONGEST_POLL_S) & (np.diff(seconds[breaks], prepend=-np.inf) > APART_S)
-    falls, rises = small & (steps < 0), small & (steps >= 0)
-    delays = rises & (steps < least_lost)
-    teeth = small & (np.abs(steps) < min(scatter, least_lost))
-    teeth |= falls & (falls.sum() > rises.sum() + 1)
-    return np.asarray(teeth | delays & (delays.sum() > falls.sum() + 1))
+    return np.unique(np.array(starts[1:], int)).tolist(), prompt
 
 
 def _small_steps(late: Floats, window: int, jitter: float, smallest: float) -> list[int]:

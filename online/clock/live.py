@@ -5,6 +5,7 @@ import numpy as np
 from heartlock.arrays import Floats
 from heartlock.online.clock.fit import Clock, fit_clock
 from heartlock.online.clock.offsets import ticks_to_local
+from heartlock.online.clock.steps import NO_STEPS
 from heartlock.online.clock.ticks import TICK, find_ticks
 
 WINDOW_S = 60.0
@@ -47,7 +48,8 @@ class LiveClock:
         if len(self._ticks):
             ticks = ticks_to_local(self._ticks, np.array(self._offsets)).copy()
             ticks["stamp"] -= self._jumped_s
-            self.latest = fit_clock([(ticks, self._first, self.count)], self._sfreq)
+            earlier = self.latest.steps if self.latest else NO_STEPS
+            self.latest = fit_clock([(ticks, self._first, self.count)], self._sfreq, earlier)
         return self.latest
 
     @property

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from heartlock.arrays import Floats
 
-TICK = np.dtype([("index", "i8"), ("stamp", "f8"), ("arrival", "f8"), ("ends_chunk", "?")])
+# ``stamp`` is moved to the recorder's clock, and corrected; ``sent`` stays as it came.
+TICK = np.dtype(
+    [("index", "i8"), ("stamp", "f8"), ("sent", "f8"), ("arrival", "f8"), ("ends_chunk", "?")]
+)
 Ticks = NDArray[np.void]
 
 BLOCK = 2**20
@@ -31,11 +34,14 @@ def find_ticks(stamps: Floats, pulls: Floats, sfreq: float, first: int = 0) -> T
         with np.errstate(invalid="ignore"):
             ends = np.flatnonzero(np.abs(np.diff(block) - 1 / sfreq) > ROUNDING_S)
         ends = ends[np.unique(index[ends] // (CLOSEST_S * sfreq), return_index=True)[1]]
+        if start + BLOCK >= len(stamps):
+            ends = np.append(ends, len(block) - 1)
         spaced = np.flatnonzero(index[:BLOCK] % max(1, round(SPACING_S * sfreq)) == 0)
         chosen = np.union1d(ends, spaced)
         chosen = chosen[np.isfinite(block[chosen])]
         ticks = np.empty(len(chosen), TICK)
-        ticks["index"], ticks["stamp"] = index[chosen], block[chosen]
+        ticks["index"] = index[chosen]
+        ticks["stamp"] = ticks["sent"] = block[chosen]
         pull = np.searchsorted(pulls[:, 0], ticks["index"], side="right")
         ticks["arrival"] = pulls[np.minimum(pull, len(pulls) - 1), 1]
         ticks["ends_chunk"] = np.isin(chosen, ends)

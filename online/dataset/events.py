@@ -50,14 +50,14 @@ OWN_COLUMNS = (
     Column(name="cardiac_reason", description="Why an outcome's cardiac phase is n/a."),
     Column(
         name="onset_uncertainty",
-        description="Standard error of the onset, from the fit of the amplifier's clock.",
+        description="The most that the fit of the amplifier's clock leaves the onset off by.",
         units="s",
     ),
     Column(
         name="clock_flag",
         description="Why the onset is less sure than its uncertainty says.",
         levels={
-            "gap": "No samples arrived at this time.",
+            "gap": "No samples arrived at this time, or some just before it may be missing.",
             "jump": "The stamps had jumped, and the jump was taken out.",
         },
     ),

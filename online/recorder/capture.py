@@ -60,6 +60,7 @@ class Capture:
         logged = Connections(self._folder)
         for entry in read_entries(self._path):
             logged.add(entry)
+        logged.whole = {connection.name for connection in logged.opened}
         laid = {}
         for source in self.sources:
             if (timeline := lay_out(logged.parts(source.kind))) is None:

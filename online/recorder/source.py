@@ -1,6 +1,7 @@
 """One amplifier stream: connecting, appending to disk, and connecting again."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -144,6 +145,10 @@ class Source:
         if self.connection is not None:
             if (clock := self.connection.clock.fit()) is not None:
                 self._lost, self._ended = self.lost, float(clock.knot_times[-1])
+            with suppress(OSError):
+                for file in self.files:
+                    file.sync()
+                self._log.write(journal.Closed(name=self.connection.name))
             for file in self.files:
                 file.close()
         self._inlet = self._offered = self.connection = None

@@ -15,8 +15,11 @@ from support.stamps import START, stamped
 OUTCOME_TIMES = np.linspace(0.5, 4.5, 30)
 
 
-def write_journal(root, seconds=10, channels=2, outcome_times=OUTCOME_TIMES, **header):
-    """Returns the folder, and the last block of samples: all of them, for a short run."""
+def write_journal(root, seconds=10, channels=2, outcome_times=OUTCOME_TIMES, stamping=(), **header):
+    """Returns the folder, and the last block of samples: all of them, for a short run.
+
+    ``stamping`` goes to ``stamped``.
+    """
     opening = Opening(header=toy_header(token="stored", **header), setup=SETUP)
     folder = run_folder(root, opening.header.participant, "toy", 1)
     folder.mkdir(parents=True)
@@ -43,7 +46,7 @@ def write_journal(root, seconds=10, channels=2, outcome_times=OUTCOME_TIMES, **h
         log = Log(folder / f"{name}.jsonl")
         log.write(*first, *(Marked(marker=marker) for marker in markers))
         log.close()
-    sent = stamped(seconds, ppm=0, jitter_s=0.002)
+    sent = stamped(seconds, **{"ppm": 0, "jitter_s": 0.002, **dict(stamping)})
     block = np.random.default_rng(0).normal(0, 20, (10_000, channels)).astype(np.float32)
     files = SampleFiles(folder, "eeg-001")
     for count, arrival in sent.pulls:

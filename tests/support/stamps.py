@@ -1,23 +1,31 @@
 """An amplifier's stamps in simulated time, with the truth beside them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+
+from heartlock.online.clock.fit import fit_clock
+from heartlock.online.clock.offsets import ticks_to_local
+from heartlock.online.clock.ticks import find_ticks
 
 
 @dataclass
 class Stamped:
     sfreq: float
     true_rate: float
+    wander: Callable  # how far the crystal is behind its mean rate, at a time since START
     taken: np.ndarray  # each received sample's number at the amplifier
     stamps: np.ndarray
     pulls: np.ndarray
 
     def true_position(self, times):
-        return (times - START) * self.true_rate - self.taken[0]
+        return (times - START - self.wander(times - START)) * self.true_rate - self.taken[0]
 
 
 START = 5000.0
+# A room's temperature swings once in 2 pi times this.
+WANDER_S = 1000.0
 
 
 def stamped(
@@ -31,6 +39,7 @@ def stamped(
     jumps=(),
     stalls=(),
     latency=np.zeros_like,
+    wander_ppm=0.0,
 ):
     """``lost`` and ``stalls`` hold (time, length), and ``jumps`` (time, size), all in seconds.
 
@@ -41,7 +50,11 @@ def stamped(
     last = np.arange(chunk - 1, int(seconds * sfreq), chunk)
     for at, length in lost:
         last = last[(last < at * sfreq) | (last >= (at + length) * sfreq)]
-    ready = START + last / rate
+
+    def wander(since):
+        return wander_ppm * 1e-6 * WANDER_S * np.sin(since / WANDER_S + seed)
+
+    ready = START + last / rate + wander(last / rate)
     read = ready + latency(ready - START) + rng.uniform(-jitter_s / 2, jitter_s / 2, len(last))
     for at, length in stalls:
         read[(ready > START + at) & (read < START + at + length)] = START + at + length
@@ -53,18 +66,47 @@ def stamped(
     return Stamped(
         sfreq,
         rate,
+        wander,
         (last[:, None] - back).ravel(),
         (read[:, None] - back / sfreq).ravel(),
         np.column_stack([counts, arrival]),
     )
 
 
-def worst_error(clock, sent, start, stop):
-    """In samples, judged by which of the amplifier's samples an event is given."""
-    times = START + np.linspace(start, stop, 500)
+def polled(every_s, phase=0.0, waking_s=0.0, missed=0.0, seed=0, sleeps=False):
+    """The latency of a connector that wakes on a timer, less its mean, which calibration takes.
+
+    Wakings scatter over ``waking_s``, and a share ``missed`` of them does not happen. If
+    it ``sleeps`` from poll to poll, those delays add up.
+    """
+
+    def latency(ready):
+        rng = np.random.default_rng(seed)
+        polls = (np.arange(-999, ready[-1] / every_s + 999) + phase) * every_s
+        delays = rng.uniform(-waking_s / 2, waking_s / 2, len(polls))
+        polls = np.sort(polls + (np.cumsum(delays) if sleeps else delays))
+        polls = polls[rng.random(len(polls)) >= missed]
+        return polls[np.searchsorted(polls, ready)] - ready - every_s / 2
+
+    return latency
+
+
+def fitted(sent, measured=()):
+    ticks = ticks_to_local(find_ticks(sent.stamps, sent.pulls, sent.sfreq), np.array(measured))
+    return fit_clock([(ticks, 0, len(sent.stamps))], sent.sfreq)
+
+
+def errors(clock, sent, times):
+    """In samples, judged by which of the amplifier's samples an event is given; NaN if none."""
     positions = clock.positions(times)
     segment = clock.segments_at(positions)
-    assert (segment >= 0).all()
     received = positions - (clock.grid_starts - [s.start for s in clock.segments])[segment]
-    taken = np.interp(received, np.arange(len(sent.taken)), sent.taken - sent.taken[0])
-    return np.abs(taken - sent.true_position(times)).max()
+    before = np.clip(received.astype(int), 0, len(sent.taken) - 1)
+    taken = sent.taken[before] - sent.taken[0] + received - before
+    return np.where(segment >= 0, np.abs(taken - sent.true_position(times)), np.nan)
+
+
+def worst_error(clock, sent, start, stop):
+    found = errors(clock, sent, START + np.linspace(start, stop, 500))
+    assert not np.isnan(found).any()
+    return found.max()

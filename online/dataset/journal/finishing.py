@@ -31,6 +31,7 @@ class Built:
     journal: Journal
     seconds: float
     lost_s: float
+    advice: str | None = None
 
     def __str__(self) -> str:
         header, ending = self.journal.opening.header, self.journal.ending()
@@ -41,7 +42,7 @@ class Built:
             f"sub-{header.participant} {header.task.name} run {header.run} "
             f"({ending.name if ending else 'interrupted'}): "
             f"{trials} trial{'s' * (trials != 1)}, {signal}{lost}"
-        )
+        ) + (f". {self.advice.rstrip('.')}" if self.advice else "")
 
 
 def finish(folder: Path) -> Built | None:
@@ -83,8 +84,8 @@ def _build(journal: Journal, root: Path) -> Built | None:
     else:
         untag_across_gaps(events, ecg or eeg, setup.ecg_lag_s if ecg else lags.amplifier_lag_s)
         signal, sidecar = _signal(journal, eeg, ecg, lags), dict(setup.hardware)
-        placed = on_grid(events, eeg, lags.amplifier_lag_s)
-        events = pd.concat([placed, *not_finite_rows(eeg, signal.bads)])
+        placed = on_grid(events, eeg, lags)
+        events = pd.concat([placed, not_finite_rows(eeg, signal.bads)])
         if head_cm := header.head_cm or eeg.layout.stream.head_cm:
             sidecar = {**sidecar, "HeadCircumference": head_cm}
         ours |= _clock_facts(eeg)
@@ -99,7 +100,8 @@ def _build(journal: Journal, root: Path) -> Built | None:
     )
     if eeg is None:
         return Built(journal, 0.0, 0.0)
-    return Built(journal, eeg.length / eeg.clock.sfreq, ours["lost_samples"] / eeg.clock.sfreq)
+    sfreq = eeg.clock.sfreq
+    return Built(journal, eeg.length / sfreq, ours["lost_samples"] / sfreq, eeg.clock.advice)
 
 
 def _signal(journal: Journal, eeg: Timeline, ecg: Timeline | None, lags: Lags) -> Signal:
@@ -131,6 +133,7 @@ def _clock_facts(eeg: Timeline) -> dict[str, Any]:
         "ecg": eeg.layout.ecg,
         "measured_sfreq": round((eeg.length - 1) / span_s, 4) if span_s else None,
         "lost_samples": sum(segment.lost for segment in clock.segments),
+        "clock_advice": clock.advice,
         "segments": [
             {
                 "first_sample": int(start),

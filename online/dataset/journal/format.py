@@ -56,6 +56,13 @@ class Connection(Record):
     date: datetime
 
 
+class Closed(Record):
+    """All of a connection's samples are on the disk."""
+
+    entry: Literal["closed"] = "closed"
+    name: str
+
+
 class Offset(Record):
     """LSL's measurement of a sender's clock. ``of`` is a connection's name, or ``markers``."""
 
@@ -86,7 +93,7 @@ class Found(Record):
     report: Annotated[BeatReport | TagReport, Field(discriminator="kind")]
 
 
-Entry = Opening | Connection | Offset | Marked | Remark | Found
+Entry = Opening | Connection | Closed | Offset | Marked | Remark | Found
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="entry")])
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from heartlock.online.cardiac import phase
 from heartlock.online.clock.offsets import to_local
@@ -59,7 +60,8 @@ def untag_across_gaps(events: pd.DataFrame, heart: Timeline, lag_s: float) -> No
         clock.segments_at(clock.positions(times))
         for times in (at, at - tagged["time_since_r"].to_numpy())
     )
-    broken = tagged.index[(now != then) | (now < 0)]
+    unsure = np.isnan(clock.uncertainties(clock.positions(at)))
+    broken = tagged.index[(now != then) | unsure]
     events.loc[broken, ["cardiac_phase", "time_since_r", "cardiac_reason"]] = [
         None,
         np.nan,
@@ -67,36 +69,39 @@ def untag_across_gaps(events: pd.DataFrame, heart: Timeline, lag_s: float) -> No
     ]
 
 
-def on_grid(events: pd.DataFrame, eeg: Timeline, lag_s: float) -> pd.DataFrame:
+def on_grid(events: pd.DataFrame, eeg: Timeline, lags: Lags) -> pd.DataFrame:
     """``events`` with their onsets, and a row for each stretch that cannot be trusted."""
     clock = eeg.clock
-    positions = clock.positions(events["time"].to_numpy() + lag_s)
-    segment = clock.segments_at(positions)
-    # An event with no sample takes the last entry.
-    uncertainty = np.array([*(s.uncertainty_s for s in clock.segments), np.nan])
-    flags = np.array([*("jump" if s.jump_s else None for s in clock.segments), "gap"])
+    positions = clock.positions(events["time"].to_numpy() + lags.amplifier_lag_s)
+    # A calibration is short, so it has met one place on a slow tooth, and nothing says which.
+    uncertainty = clock.uncertainties(positions) + clock.tooth_s / 2 * bool(lags.amplifier_lag_s)
+    jumped = np.array(["jump" if s.jump_s else None for s in clock.segments])
+    flags = np.where(np.isnan(uncertainty), "gap", jumped[clock.segments_at(positions)])
     placed = events.assign(
-        onset=positions / clock.sfreq,
-        onset_uncertainty=uncertainty[segment].round(6),
-        clock_flag=flags[segment],
+        onset=positions / clock.sfreq, onset_uncertainty=uncertainty.round(6), clock_flag=flags
     )
-    return pd.concat([placed, *(bad_row(*span) for span in _bad_spans(eeg))])
+    return pd.concat([placed, _bad_spans(eeg)])
 
 
-def bad_row(name: str, onset_s: float, duration_s: float) -> pd.DataFrame:
-    row = {"onset": onset_s, "duration": duration_s, "trial_type": name}
-    return pd.DataFrame([row | {"value": OWN_EVENTS[name].code}])
+def bad_rows(name: str, spans: ArrayLike, sfreq: float) -> pd.DataFrame:
+    """``spans`` has the position of each stretch's first sample, and of the one after its last."""
+    first, stop = np.reshape(spans, (-1, 2)).T
+    rows = {"onset": first / sfreq, "duration": (stop - first) / sfreq, "trial_type": name}
+    return pd.DataFrame(rows | {"value": OWN_EVENTS[name].code})
 
 
-def _bad_spans(eeg: Timeline) -> list[tuple[str, float, float]]:
-    sfreq, spans = eeg.clock.sfreq, []
-    for segment, start in zip(eeg.clock.segments[1:], eeg.clock.grid_starts[1:], strict=True):
-        before, after = segment.start - segment.unsure[0], segment.unsure[1] - segment.start
-        if segment.lost:
-            spans.append((GAP, start - segment.lost, start))
-        else:
-            before, after = (max(side, round(AROUND_JUMP_S * sfreq)) for side in (before, after))
-        if before or after:
-            spans.append((CLOCK_JUMP, start - segment.lost - before, start + after))
-    clipped = [(name, max(0, first), min(eeg.length, stop)) for name, first, stop in spans]
-    return [(name, first / sfreq, (stop - first) / sfreq) for name, first, stop in clipped]
+def _bad_spans(eeg: Timeline) -> pd.DataFrame:
+    clock, around = eeg.clock, round(AROUND_JUMP_S * eeg.clock.sfreq)
+    breaks = list(zip(clock.segments[1:], clock.grid_starts[1:], strict=True))
+    gaps = [(start - segment.lost, start) for segment, start in breaks if segment.lost]
+    unsure = [(start - around, start + around) for segment, start in breaks if not segment.lost]
+    # Those that one of the jumps' spans does not already hold.
+    unsure += [
+        (first, stop)
+        for first, stop in clock.unsure_spans()
+        if not any(low <= first and stop <= high for low, high in unsure)
+    ]
+    return pd.concat(
+        bad_rows(name, np.clip(spans, 0, eeg.length), clock.sfreq)
+        for name, spans in {GAP: gaps, CLOCK_JUMP: unsure}.items()
+    )

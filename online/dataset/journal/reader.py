@@ -19,6 +19,7 @@ from heartlock.online.dataset.journal.format import (
     RECORDER_LOGS,
     TASK_LOG,
     VERSION,
+    Closed,
     Connection,
     Entry,
     Found,
@@ -32,6 +33,9 @@ from heartlock.online.reports import TagReport
 
 # Two clocks drift less than this apart while a recorder is away.
 REBOOT_S = 1.0
+# Files are forced onto the disk well within this.
+UNSYNCED_S = 2.0
+PAGE = 4096
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Part:
     offsets: Floats
     epoch_s: float
     """Added to its recorder's times, to put them on the clock of the run's first recorder."""
+    whole: bool
+    """Whether its files are known to have escaped a power cut."""
 
     def path(self, kind: str) -> Path:
         return self.folder / f"{self.connection.name}.{kind}"
@@ -54,18 +60,30 @@ class Part:
             return np.empty(0), np.empty((0, 2))
         stream = self.connection.layout.stream
         row = len(stream.channels) * np.dtype(stream.dtype).itemsize
-        count = min(
-            self.path("samples").stat().st_size // row, self.path("stamps").stat().st_size // 8
-        )
+        count = min(self._rows("samples", row), self._rows("stamps", 8))
         pulls = np.fromfile(self.path("pulls"), "<f8")
         pulls = pulls[: len(pulls) // 2 * 2].reshape(-1, 2)
         pulls = pulls[pulls[:, 0] > 0] + [0.0, self.epoch_s]
         if not count or not len(pulls):
             return np.empty(0), pulls
-        stamps = np.memmap(self.path("stamps"), "<f8", "r", shape=(count,))
-        # After a power cut a file may have its new length, and zeros where the data would be.
-        written = stamps[::-1] != 0
-        return stamps[: count - int(np.argmax(written)) if written.any() else 0], pulls
+        return np.memmap(self.path("stamps"), "<f8", "r", shape=(count,)), pulls
+
+    def _rows(self, kind: str, row: int) -> int:
+        """After a power cut a file may have its new length, and zeros where the data would be.
+
+        They run to its end, or fill some of its last pages.
+        """
+        size = self.path(kind).stat().st_size
+        if self.whole:
+            return size // row
+        with self.path(kind).open("rb") as file:
+            recent = round(UNSYNCED_S * self.connection.layout.stream.sfreq) * row
+            start = file.seek(max(0, size - recent) // PAGE * PAGE)
+            written = file.read().partition(bytes(max(PAGE, 2 * row)))[0].rstrip(b"\0")
+            while not written and start:
+                stop, start = start, file.seek(max(0, start - 256 * PAGE))
+                written = file.read(stop - start).rstrip(b"\0")
+        return (start + len(written)) // row
 
     def samples(self, start: int, stop: int) -> NDArray[Any]:
         stream = self.connection.layout.stream
@@ -85,11 +103,14 @@ class Connections:
     opened: list[Connection] = field(default_factory=list)
     offsets: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     epochs: dict[str, float] = field(default_factory=dict)
+    whole: set[str] = field(default_factory=set)
 
     def add(self, entry: Entry, epoch_s: float = 0.0) -> None:
         if isinstance(entry, Connection):
             self.opened.append(entry)
             self.epochs[entry.name] = epoch_s
+        elif isinstance(entry, Closed):
+            self.whole.add(entry.name)
         elif isinstance(entry, Offset):
             measured = entry.sender_time, entry.offset + epoch_s
             self.offsets.setdefault(entry.of, []).append(measured)
@@ -110,9 +131,10 @@ class Connections:
 
     def parts(self, source: str) -> list[Part]:
         return [
-            Part(self.folder, each, self.measured(each.name), self.epochs[each.name])
+            Part(self.folder, each, self.measured(name), self.epochs[name], name in self.whole)
             for each in self.opened
             if each.source == source
+            for name in [each.name]
         ]
 
 

@@ -3,18 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heartlock.online.clock.fit import fit_clock
 from heartlock.online.clock.live import LiveClock
-from heartlock.online.clock.offsets import ticks_to_local, to_local
-from heartlock.online.clock.ticks import find_ticks
-from support.stamps import START, stamped, worst_error
+from heartlock.online.clock.offsets import to_local
+from support.stamps import START, fitted, polled, stamped, worst_error
 
 SEEDS = st.integers(0, 10**6)
-
-
-def fitted(sent, measured=()):
-    ticks = ticks_to_local(find_ticks(sent.stamps, sent.pulls, sent.sfreq), np.array(measured))
-    return fit_clock([(ticks, 0, len(sent.stamps))], sent.sfreq)
 
 
 @pytest.mark.parametrize("ppm", [-100, 12, 100])
@@ -91,8 +84,8 @@ def test_marker_times_follow_the_offset_and_are_not_smoothed():
 def test_a_short_segment_carries_a_larger_uncertainty():
     sent = stamped(120, lost=[(100, 5), (107, 5)])
     long, short, _ = fitted(sent).segments
-    # 40 chunks with a jitter of 20 / sqrt(12) ms.
-    assert short.uncertainty_s == pytest.approx(0.02 / np.sqrt(12 * 40), rel=0.3)
+    # Four standard errors of 40 chunks with a jitter of 20 / sqrt(12) ms, and a millisecond.
+    assert short.uncertainty_s == pytest.approx(4 * 0.02 / np.sqrt(12 * 40) + 0.001, rel=0.3)
     assert long.uncertainty_s < short.uncertainty_s / 2
 
 
@@ -115,11 +108,6 @@ def test_a_backlog_that_is_still_being_read_is_not_yet_a_gap():
         live.add(sent.stamps[int(count) - 10 : int(count)], arrival)
         if count > 9900:
             assert len(live.fit().segments) == 1
-
-
-def polled(every_s):
-    """The latency of a connector that wakes on a timer, less its mean, which calibration takes."""
-    return lambda ready: -ready % every_s - every_s / 2
 
 
 @pytest.mark.parametrize("chunk", [10, 16, 20, 32, 47, 50, 100])
@@ -186,3 +174,11 @@ def test_short_chunks_that_are_lost_often_do_not_pass_for_a_slow_rate(every_s):
 def test_a_slow_device_whose_packets_are_pushed_sample_by_sample_has_no_gap():
     sent = stamped(120, sfreq=130.0, chunk=1, jitter_s=0.0001, latency=lambda ready: -ready % 0.56)
     assert len(fitted(sent).segments) == 1
+
+
+@pytest.mark.parametrize("chunks_after", [1, 2, 3])
+def test_the_samples_after_a_loss_that_is_too_recent_to_be_sure_of_are_unsure(chunks_after):
+    sent = stamped(11 + 0.05 * chunks_after + 0.01, jitter_s=0.002, lost=[(10, 1)])
+    clock = fitted(sent)
+    assert clock.unsure_spans() == [(10_000, 10_000 + 50 * chunks_after)]
+    assert np.isnan(clock.uncertainties(np.array([9990.0, 10_010.0]))).tolist() == [False, True]

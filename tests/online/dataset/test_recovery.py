@@ -14,14 +14,14 @@ from mne_bids import BIDSPath, read_raw_bids
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset import writing
 from heartlock.online.dataset.journal import timeline
-from heartlock.online.dataset.journal.format import Offset, Remark, lock, run_folder
+from heartlock.online.dataset.journal.format import Closed, Offset, Remark, lock, run_folder
 from heartlock.online.dataset.journal.reader import read_entries, read_journal
 from heartlock.online.dataset.journal.state import unfinished
 from heartlock.online.dataset.journal.writer import AppendFile, Log
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.session.recording import recover
 from support.journals import OUTCOME_TIMES, write_journal
-from support.stamps import START
+from support.stamps import START, polled
 from support.validator import bids_issues
 
 
@@ -42,9 +42,8 @@ def test_files_cut_anywhere_give_their_whole_samples_and_every_trial(tmp_path_fa
     for name, share in zip(names, kept, strict=True):
         data = (folder / name).read_bytes()
         cut = round(len(data) * (0.5 + share / 2))
-        padded = zeros and name != "eeg-001.samples"
-        cut -= cut % 8 * padded
-        (folder / name).write_bytes(data[:cut] + bytes(len(data) - cut) * padded)
+        cut -= cut % 8 * zeros
+        (folder / name).write_bytes(data[:cut] + bytes(len(data) - cut) * zeros)
     recover(root, print)
     (run,) = find_runs(root)
     stored = np.fromfile(run.path.with_suffix(".eeg"), "<f4").reshape(-1, 2)
@@ -53,6 +52,59 @@ def test_files_cut_anywhere_give_their_whole_samples_and_every_trial(tmp_path_fa
     outcomes = run.read_events().query("trial_type == 'outcome'")
     assert outcomes["sample"].to_numpy() == pytest.approx(OUTCOME_TIMES * 1000, abs=1)
     assert list(trial_table([run])["word"]) == [f"trial {n}" for n in range(len(OUTCOME_TIMES))]
+
+
+@pytest.mark.parametrize(
+    ("zeros", "closed", "kept"),
+    [
+        (slice(27 * 4096, None), False, 27 * 4096 // 12),
+        (slice(28 * 4096, None), False, 28 * 4096 // 12),
+        (slice(26 * 4096, 27 * 4096), False, 26 * 4096 // 12),
+        (slice(4096, 3 * 4096), False, 10_000),
+        (slice(27 * 4096, None), True, 10_000),
+    ],
+)
+def test_zeros_that_a_power_cut_left_are_no_signal(tmp_path, zeros, closed, kept):
+    folder, _ = write_journal(tmp_path, channels=3)
+    data = np.fromfile(folder / "eeg-001.samples", "u1")
+    data[zeros] = 0
+    data.tofile(folder / "eeg-001.samples")
+    with (folder / "recorder-001.jsonl").open("a") as file:
+        file.write(Closed(name="eeg-001").model_dump_json() * closed)
+    recover(tmp_path, print)
+    assert find_runs(tmp_path)[0].path.with_suffix(".eeg").read_bytes() == bytes(data[: 12 * kept])
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_loss_just_before_a_connection_ends_is_marked(tmp_path, restarted):
+    lost = {"lost": [(9, 0.9)]}
+    folder, _ = write_journal(tmp_path, outcome_times=np.array([8.9, 9.05]), stamping=lost)
+    if restarted:
+        first = read_journal(folder)
+        with closing(Log(folder / "recorder-002.jsonl")) as log:
+            log.write(first.opening, first.streams.opened[0].model_copy(update={"name": "eeg-002"}))
+        shutil.copy(folder / "eeg-001.samples", folder / "eeg-002.samples")
+        (np.fromfile(folder / "eeg-001.stamps")[:5000] + 20).tofile(folder / "eeg-002.stamps")
+        pulls = np.fromfile(folder / "eeg-001.pulls").reshape(-1, 2)
+        np.add(pulls, [0, 20]).tofile(folder / "eeg-002.pulls")
+    recover(tmp_path, print)
+    events = find_runs(tmp_path)[0].read_events().set_index("trial_type")
+    bad = events.loc[["BAD_clock"]].iloc[0]
+    assert bad["onset"] == 9
+    assert bad["duration"] == pytest.approx(11 if restarted else 0.1, abs=0.002)
+    assert events.loc["outcome", "clock_flag"].fillna("").tolist() == ["", "gap"]
+
+
+def test_stamps_that_keep_step_with_a_timer_are_reported_with_what_to_change(tmp_path):
+    said, timer = [], {"latency": polled(0.01, 0.85), "jitter_s": 0.0002}
+    write_journal(tmp_path, 60, stamping=timer)
+    recover(tmp_path, said.append)
+    (run,) = find_runs(tmp_path)
+    outcomes = run.read_events().query("trial_type == 'outcome'")
+    wrong_s = np.abs(outcomes["onset"] - OUTCOME_TIMES)
+    assert (wrong_s > 0.004).all() and (wrong_s < outcomes["onset_uncertainty"]).all()
+    assert "Set its chunk size to" in said[0]
+    assert "Set its chunk size to" in run.read_sidecar()["Heartlock"]["clock_advice"]
 
 
 def test_recovering_twice_or_after_a_kill_changes_nothing(tmp_path, monkeypatch):
