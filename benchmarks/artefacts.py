@@ -1,14 +1,17 @@
 """How much of the eyes and the heart cleaning removes, and how much of the brain it keeps.
 
-    python benchmarks/artefacts.py
+    python benchmarks/artefacts.py [FILE]
 
-HEARTLOCK_REFERENCE_DATA names the folder that holds ecg/mitdb.
+HEARTLOCK_REFERENCE_DATA names the folder that holds ecg/mitdb. With FILE, a real recording that
+has an EOG channel, only its blinks are scored.
 """
 
 import os
 import sys
 from pathlib import Path
 
+import mne
+import numpy as np
 import pandas as pd
 
 from heartlock.analysis.eeg.settings import CleaningSettings
@@ -16,7 +19,7 @@ from heartlock.simulation.effects import Effects
 from heartlock.simulation.recorded_heart import RealEcg
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.cleaning_score import score, simulate
+from support.cleaning_score import cleaned, joined, score, simulate
 from support.ecg_records import read_leads
 
 SECONDS = 600
@@ -33,6 +36,21 @@ def scores(ecgs, strength=1, **settings):
         for seed, ecg in enumerate(ecgs)
     ]
     return (100 * pd.DataFrame(rows)).agg(["mean", "min"]).round(1).to_string()
+
+
+def real_blinks(file):
+    raw = mne.io.read_raw(file, verbose="error").pick(["eeg", "eog"])
+    recording = joined(raw)
+    before, eog = recording.data[: len(recording.layout.scalp)], recording.data[-1]
+    # The EOG is the judge, so cleaning does not see it.
+    result, cleaning = cleaned(raw.pick("eeg"), np.array([]))
+    left, whole = (
+        np.sum((eeg @ eog) ** 2) for eeg in (1e6 * result.get_data(), before - before.mean(axis=0))
+    )
+    components = cleaning.removal.components
+    print(f"Bad channels: {cleaning.bad_channels}")
+    print(f"Components removed: {list(components['label'][components['removed']])}")
+    print(f"Variance that follows the EOG: {1 - left / whole:.1%} removed (target: 90%)")
 
 
 def main():
@@ -54,4 +72,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        real_blinks(sys.argv[1])
+    else:
+        main()

@@ -9,6 +9,8 @@ from heartlock.arrays import Bools, Floats, Singles
 FEWEST_TO_COMPARE = 6
 _NEIGHBOURS = 5
 _FLAT_UV = 0.1
+# A dead electrode still shows the amplifier's noise, of up to a microvolt.
+_FLAT_SHARE = 0.15
 _QUIET_UV = 3.0
 _OUTLIER_Z = 4
 # A fault counts if it holds for this share of the recording. Briefer ones only cost epochs.
@@ -21,8 +23,8 @@ def find_bad_channels(windows: Singles, noisy_ratio: float) -> dict[int, str]:
     Brain activity and blinks reach several electrodes, while a poor contact's noise is its own.
     So each channel is predicted from those most like it, and judged by what is left.
     """
-    size = windows.std(axis=2)
-    flat = np.percentile(size, _PERCENT_OF_TIME, axis=1) < _FLAT_UV
+    size = np.percentile(windows.std(axis=2), _PERCENT_OF_TIME, axis=1)
+    flat = size < max(_FLAT_UV, _FLAT_SHARE * np.median(size))
     bad = dict.fromkeys(np.flatnonzero(flat).tolist(), "flat")
     live = np.flatnonzero(~flat)
     if len(live) < FEWEST_TO_COMPARE:

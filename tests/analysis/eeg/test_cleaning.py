@@ -100,6 +100,15 @@ def test_bad_channels_are_found_and_filled_in_from_their_neighbours(person, reco
     assert np.abs(raw.get_data("eeg").mean(axis=0)).max() < 1e-10
 
 
+def test_a_dead_electrode_is_found_under_the_amplifiers_own_noise(person, recorded):
+    hiss = np.random.default_rng(0).normal(0, 1e-6, recorded.n_times)
+    name = next(name for name in CAP if name not in person.bad_channels)
+    dead = recorded.copy().apply_function(lambda _: hiss, picks=name)
+    assert cleaned(dead, person.beats, NO_ICA)[1].bad_channels == person.bad_channels | {
+        name: "flat"
+    }
+
+
 def test_a_movement_is_marked_and_little_else(person, recorded):
     moved = recorded.copy()
     moved[:12, 5000:5060] = moved.get_data()[:12, 5000:5060] + 8e-4 * np.hanning(60)
