@@ -27,6 +27,8 @@ class Status(Record):
     token: str | None = None
     """The run's token; None while the recorder waits for a task."""
     state: Literal["waiting", "recording", "finishing", "finished"] = "waiting"
+    leaving: bool = False
+    """The recorder is about to exit, and those who listen should hang up."""
     acknowledged: int = 0
     """All markers numbered below this are on disk."""
     hold: str | None = None

@@ -27,6 +27,7 @@ class Markers:
         self._inlet: Inlet | None = inlet
         self._token, self._pattern, self._finder, self._log = token, foreign, finder, log
         self._known = known
+        self._last = math.inf
         self._measured = (float("nan"), 0.0)
         self._foreign: dict[str, Inlet] = {}
 
@@ -58,8 +59,12 @@ class Markers:
                 self._log.write(Marked(marker=marker))
                 self._known.add(marker.number)
                 fresh.append(marker)
+                self._last = marker.number if marker.kind == "end" else self._last
         while self.acknowledged in self._known:
             self.acknowledged += 1
+        if self.acknowledged > self._last:
+            # Before the task hears that it may go.
+            self._inlet.close()
         return fresh
 
     def tend(self) -> None:
@@ -70,7 +75,7 @@ class Markers:
         streams, now = self._finder.streams(), pylsl.local_clock()
         tasks = {found.source_id(): found for found in streams if found.name() == MARKERS}
         self.superseded = bool(tasks) and self._token not in tasks
-        if self._token in tasks:
+        if self._token in tasks and self.acknowledged <= self._last:
             self._inlet, self._answered = self._inlet or Inlet(tasks[self._token]), now
         elif now - self._answered > DEAD_S:
             self._inlet = None

@@ -54,6 +54,12 @@ class Recorder:
 
     def serve(self, token: str | None = None) -> None:
         """Record the run with that token, or else every run until interrupted."""
+        try:
+            self._serve(token)
+        finally:
+            self._publisher.close()
+
+    def _serve(self, token: str | None) -> None:
         while token not in self._over and (found := self._wait_for_task(token)):
             task, header = found
             try:

@@ -31,20 +31,25 @@ class Inlet:
         self._inlet = pylsl.StreamInlet(found, buffer_s, recover=False, as_numpy=True)
         self._at_most = max(32, round(found.nominal_srate()))
         self._offset = (0.0, 0.0)
-        threading.Thread(target=self._connect, daemon=True).start()
+        threading.Thread(target=self._connect, args=[self._inlet], daemon=True).start()
 
-    def _connect(self) -> None:
+    def close(self) -> None:
+        """Hang up. liblsl logs an error for each inlet that is still open when its outlet goes."""
+        # Closing its stream would log the same. It is freed once it is no longer connecting.
+        self.lost, self._inlet = True, None
+
+    def _connect(self, inlet: pylsl.StreamInlet) -> None:
         try:
-            info = self._inlet.info(CONNECT_S)
-            self._inlet.open_stream(CONNECT_S)
-            self._measure(CONNECT_S)
+            info = inlet.info(CONNECT_S)
+            inlet.open_stream(CONNECT_S)
+            self._measure(inlet, CONNECT_S)
             self.info = info
         except RuntimeError:
             # All of pylsl's errors are of this kind.
             self.lost = True
 
-    def _measure(self, timeout_s: float) -> None:
-        offset, remote_time, _ = self._inlet.time_correction_ex(timeout_s)
+    def _measure(self, inlet: pylsl.StreamInlet, timeout_s: float) -> None:
+        offset, remote_time, _ = inlet.time_correction_ex(timeout_s)
         self._offset = (remote_time, offset)
 
     def pull(self, wait_s: float = 0.0) -> tuple[NDArray[Any], Floats]:
@@ -73,7 +78,7 @@ class Inlet:
         """The sender's time at the latest clock measurement, and what to add to make it ours."""
         if self.info is not None and not self.lost:
             try:
-                self._measure(0.0)
+                self._measure(self._inlet, 0.0)
             except LslTimeoutError:
                 pass
             except LostError:

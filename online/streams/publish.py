@@ -1,13 +1,17 @@
 """The recorder's voice and ear."""
 
+import time
 import uuid
 from contextlib import suppress
 
+import pylsl
 from pydantic import ValidationError
 
-from heartlock.online.reports import Report, Request
+from heartlock.online.reports import Report, Request, Status
 from heartlock.online.streams.finding import CONTROL, REPORTS, Finder, text_outlet
 from heartlock.online.streams.inlet import Inlet
+
+LEAVING_S = 1.0
 
 
 class Publisher:
@@ -21,6 +25,15 @@ class Publisher:
 
     def publish(self, report: Report) -> None:
         self._outlet.push_sample([report.model_dump_json()])
+
+    def close(self) -> None:
+        """Hang up on the monitors, and give all who listen a moment to do the same."""
+        self._monitors.clear()
+        until = pylsl.local_clock() + LEAVING_S
+        # Only sending shows that a listener has gone.
+        while self._outlet.have_consumers() and (now := pylsl.local_clock()) < until:
+            self.publish(Status(time=now, state="finished", leaving=True))
+            time.sleep(0.02)
 
     def requests(self) -> list[Request]:
         """What has been asked since the last call."""

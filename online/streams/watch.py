@@ -42,7 +42,11 @@ class Watch:
         reports, now = [], pylsl.local_clock()
         for text, _ in inlet.texts():
             with suppress(ValidationError):
-                reports.append(report := REPORT.validate_json(text))
+                report = REPORT.validate_json(text)
+                if isinstance(report, Status) and report.leaving:
+                    inlet.close()
+                    break
+                reports.append(report)
                 if isinstance(report, Status):
                     self._recording = report.state == "recording"
         if reports or inlet.info is None:
