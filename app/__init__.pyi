@@ -8,11 +8,11 @@ from .analysis.behaviour.tables import read_trials as read_trials
 from .analysis.eeg.heartbeat.effects import heartbeat_effects as heartbeat_effects
 from .analysis.report.behaviour import save_fit as save_fit
 from .errors import HeartlockError as HeartlockError
+from .experiment.buttons import Answer as Answer
 from .experiment.scene import Box as Box
 from .experiment.scene import Fixation as Fixation
 from .experiment.scene import Image as Image
 from .experiment.scene import Text as Text
-from .experiment.stage import Answer as Answer
 from .experiment.stage import Stage as Stage
 from .experiment.task import Pay as Pay
 from .experiment.task import Task as Task

@@ -1,7 +1,7 @@
 """The monitor's cost, early and late in a session, and how soon it shows each fault.
 
 The peer is pyqtgraph scrolling the same ECG and drawing nothing else. With no DISPLAY, Qt paints
-off screen. The last two parts run in real time over LSL on loopback, for about four minutes: one
+off screen. The last two parts run in real time over LSL on loopback, for about six minutes: one
 fed by a script in another process, and one by the real recorder on a simulated amplifier.
 """
 
@@ -31,7 +31,7 @@ from heartlock.online.streams.loopback import confine_to_loopback
 from support.scripted_recorder import ScriptedRecorder, run_report
 
 FRAMES, LIVE_S, SIZE = 600, 20, (1350, 720)
-REPEATS, GIVE_UP_S = 5, 6
+REPEATS, GIVE_UP_S, LONG = 8, 6, 12_000
 
 
 def frame_ms(app, recorder, frame):
@@ -76,11 +76,12 @@ def peer(app, size):
     return costs
 
 
-def publish():
+def publish(ready):
     from heartlock.online.streams.publish import Publisher
 
-    recorder, publisher = ScriptedRecorder(run_report(planned_trials=1300), 1200), Publisher()
+    recorder, publisher = ScriptedRecorder(run_report(planned_trials=LONG + 100), LONG), Publisher()
     history, before = recorder.reports(), time.perf_counter()
+    ready.set()
     while True:
         time.sleep(0.03)
         recorder.wait(-before + (before := time.perf_counter()))
@@ -99,13 +100,19 @@ def run_until(window, done):
 def live():
     from heartlock.online.streams.watch import Watch
 
-    recorder = multiprocessing.get_context("spawn").Process(target=publish, daemon=True)
+    spawning = multiprocessing.get_context("spawn")
+    ready = spawning.Event()
+    recorder = spawning.Process(target=publish, args=[ready], daemon=True)
     recorder.start()
+    ready.wait()
+    began = time.perf_counter()
     window, paints = MonitorWindow(Watch()), []
     draw = window.ecg.draw
     window.ecg.draw = lambda pen: (paints.append(None), draw(pen))
     window.resize(*SIZE)
     window.show()
+    run_until(window, lambda: window.state.session and window.state.session.outcomes >= LONG)
+    caught_up_s = time.perf_counter() - began
     run_until(window, lambda: len(window.state.heart.times) > 250 * SPAN_S)
     paints.clear()
     began, cpu = time.perf_counter(), time.process_time()
@@ -114,7 +121,7 @@ def live():
     recorder.kill()
     began = time.perf_counter()
     run_until(window, lambda: window.banner.notices[0].key == "silent")
-    return rate, share, time.perf_counter() - began, window.state.session.outcomes
+    return rate, share, time.perf_counter() - began, caught_up_s
 
 
 def faults(source):
@@ -206,8 +213,8 @@ def main():
     print(f"Late over early: {late.mean() / early.mean():.2f} (target: about 1)")
     print(f"Whole window over pyqtgraph's trace: {late.mean() / theirs.mean():.2f} (target: 0.5)")
     print(f"Catching up on 1200 trials: {catching_up:.0f} ms")
-    rate, share, alarm_s, outcomes = live()
-    print(f"Live over LSL, opened late and showing {outcomes} outcomes")
+    rate, share, alarm_s, caught_up_s = live()
+    print(f"Live over LSL, opened at trial {LONG} and caught up in {caught_up_s:.1f} s")
     print(f"  {rate:.1f} frames a second (target: 30), on {share:.1%} of one core")
     print(f"  alarm {alarm_s:.2f} s after the recorder was killed (target: under 2)")
     print("From a fault to its alarm, median and longest (target: under 2 s)")

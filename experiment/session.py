@@ -109,7 +109,7 @@ def _load(task: Task, display: Display, link: Link) -> None:
     for picture in pictures.values():
         content: Values = {"base64": base64.b64encode(picture.png).decode()}
         link.send(Marker(kind="file", name=picture.file_name, time=display.now(), values=content))
-    link.commit()
+        link.commit()
     display.presses()
 
 

@@ -16,7 +16,7 @@ class ScreenSettings(Settings):
     """The participant's screen. Measure it: sizes in degrees depend on it."""
 
     number: int = Field(0, ge=0, le=15, json_schema_extra=OURS)
-    """Which of the PC's screens, counted from 0."""
+    """Which of the PC's screens. 0 is its main one."""
     width_cm: float | None = Field(None, ge=10, le=1000, json_schema_extra=OURS)
     """The width of its picture, without the bezel. Only a rehearsal can do without it."""
     distance_cm: float = Field(70.0, ge=10, le=1000)

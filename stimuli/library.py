@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -59,9 +60,10 @@ class Picture:
         """With no metadata: a photograph's may name a person or a place."""
         file, stored = io.BytesIO(), self.image.convert("LA")
         if stored.convert("RGBA").tobytes() != self.image.tobytes():
-            stored = self.image.copy()
+            opaque = self.image.getchannel("A").getextrema() == (255, 255)
+            stored = self.image.convert("RGB" if opaque else "RGBA")
         stored.info.clear()
-        stored.save(file, "PNG", compress_level=2)
+        stored.save(file, "PNG", compress_type=zlib.Z_RLE)  # Quicker, and smaller for photos.
         return file.getvalue()
 
     @cached_property

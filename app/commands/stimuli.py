@@ -30,6 +30,7 @@ def command(
     ] = False,
 ) -> None:
     """Write a contact sheet of the study's pictures, or bring in your own and match them."""
+    from heartlock.progress import working
     from heartlock.stimuli import library, sheet
     from heartlock.stimuli.importing import bring_in, pictures_in
     from heartlock.study import find_study, settings_near
@@ -48,7 +49,8 @@ def command(
             typer.echo(f"{name}: {source}")
         typer.echo("This study now uses these pictures.\n")
     pictures = library.load_pictures(settings, study.folder)
-    lights = sheet.measure_all(pictures, settings.gamma)
+    with working("Measuring the pictures"):
+        lights = sheet.measure_all(pictures, settings.gamma)
     path = study.folder / "contact-sheet.png"
     sheet.write_sheet(path, pictures, lights)
     typer.echo("\n".join([*sheet.summary(lights), f"\nLook at {path}"]))

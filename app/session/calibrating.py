@@ -28,12 +28,14 @@ def calibrate(
         trigger: Trigger | None = rig or stack.enter_context(open_trigger(stage.trigger))
         display = rig.lit_screen() if rig else stack.enter_context(screen(stage, False, say))
         say(f"Flashing the patch {flashes} times, for about {flashes * 0.43:.0f} s.")
-        calibration, found = measure_lags(capture, display, trigger, flashes)
+        calibration, found, advice = measure_lags(capture, display, trigger, flashes)
     for channel, edges in found.items():
         say(
             f"{channel}: {edges.count} steps, {1000 * edges.lag_s:.1f} ms after the flip "
             f"(SD {1000 * edges.scatter_s:.1f} ms)."
         )
+    if advice:
+        say(advice)
     path = study.folder / FOLDER / f"{calibration.date:%Y-%m-%d_%H-%M-%S}.toml"
     write_whole(path, commented_toml(calibration, PREAMBLE))
     return calibration, path

@@ -1,7 +1,6 @@
 """Go or no-go, with no participant's data at stake."""
 
 import tempfile
-import textwrap
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -24,6 +23,7 @@ from heartlock.progress import working
 from heartlock.session.children import LocalRecorder
 from heartlock.session.equipment import screen, simulated_rig
 from heartlock.session.linking import linked, prove, run_header
+from heartlock.session.verdicts import show
 from heartlock.study import Study
 
 
@@ -63,7 +63,9 @@ def check_all(
                 say("Press the buttons that the participant's screen asks for.")
                 add(check_buttons(tasks[0], display))
             header = run_header(tasks[0], display, token, 1, rehearsal)
-        add(_check_markers(header, recorder))
+        with working("Sending a test marker"):
+            markers = _check_markers(header, recorder)
+        add(markers)
     return checks
 
 
@@ -89,15 +91,3 @@ def _check_markers(header: RunHeader, recorder: LocalRecorder | None) -> Check:
         finally:
             link.send(Marker(kind="end", name="checked", time=pylsl.local_clock()))
     return Check("Markers", "pass", "A test marker reached the recorder's disk.")
-
-
-def show(checks: list[Check], say: Callable[[str], None]) -> None:
-    for check in checks:
-        head = f"{check.status.upper():5}{check.name:13}"
-        lines = [*check.message.splitlines(), *[f"-> {check.solution}"] * bool(check.solution)]
-        wrapped = [
-            part
-            for line in lines
-            for part in textwrap.wrap(line, 80, drop_whitespace=len(line) > 80)
-        ]
-        say(head + f"\n{' ' * len(head)}".join(wrapped))

@@ -30,18 +30,21 @@ SIMULATED_DISPLAY_LAG_S = 0.012
 
 @contextmanager
 def screen(
-    stage: StageSettings, simulated_will_do: bool, say: Callable[[str], None]
+    stage: StageSettings,
+    simulated_will_do: bool,
+    say: Callable[[str], None],
+    real_time: bool = True,
 ) -> Iterator[Display]:
     """The participant's window; on a PC with no display, a simulated screen if that will do."""
     if has_screen():
         display: Display = Window(stage, pylsl.local_clock)
     elif simulated_will_do:
         say("There is no display, so the trials run on a simulated screen.")
-        display = SimulatedDisplay(clock=pylsl.local_clock)
+        display = SimulatedDisplay(clock=pylsl.local_clock if real_time else None)
     else:
         raise HeartlockError(
             "There is no display for the participant's screen. To rehearse without one, add "
-            "--simulate --autoplay."
+            "--autoplay."
         )
     with closing(display):
         yield display
@@ -59,8 +62,9 @@ def trigger_port(stage: StageSettings, rehearsal: bool) -> Iterator[Trigger | No
 
 def encode_pictures(task: Task) -> None:
     """Before the window opens: Windows takes one that does not flip for seconds to have hung."""
-    with working("Loading the pictures"):
-        for picture in task.loaded_pictures.values():
+    with working("Loading the pictures") as status:
+        for number, picture in enumerate(task.loaded_pictures.values(), 1):
+            status.update(f"Preparing picture {number} of {len(task.pictures)}")
             _ = picture.file_name
 
 

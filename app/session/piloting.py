@@ -1,25 +1,20 @@
 """The visibility pilot: coins and masks on the real screen, with no amplifier."""
 
-import time
 from collections.abc import Callable
-from contextlib import closing
 from itertools import count
 
 import pandas as pd
 from scipy.stats import binomtest
 
 from heartlock.analysis.behaviour.summaries import discrimination
-from heartlock.errors import HeartlockError
 from heartlock.experiment.coins.pilot import VisibilityPilot
-from heartlock.experiment.desktop import has_screen
 from heartlock.experiment.preflight.stage import check_stage
 from heartlock.experiment.session import play
-from heartlock.experiment.window import Window
 from heartlock.online.dataset.files import write_tsv
 from heartlock.online.link import MemoryLink
-from heartlock.session.checking import show
+from heartlock.session.equipment import screen
 from heartlock.session.runs import participant_label
-from heartlock.simulation.display import SimulatedDisplay
+from heartlock.session.verdicts import require
 from heartlock.simulation.participant import simulated_participant
 from heartlock.study import Study
 
@@ -35,15 +30,8 @@ def run_pilot(
     path = next(path for path in paths if not path.exists())
     # A pilot is often repeated on one person, who must not meet the same order again.
     task = VisibilityPilot(study.aimed_at("none").settings, path.stem, study.folder)
-    simulated = autoplay and not has_screen()
-    if simulated:
-        say("There is no display, so the trials run on a simulated screen.")
-    display = SimulatedDisplay() if simulated else Window(task.study.stage, time.perf_counter)
-    with closing(display):
-        checks = check_stage(task, display, rehearsal=rehearsal)
-        show(checks, say)
-        if any(check.status == "fail" for check in checks):
-            raise HeartlockError("The pilot did not start.")
+    with screen(task.study.stage, autoplay, say, real_time=False) as display:
+        require(check_stage(task, display, rehearsal=rehearsal), say)
         try:
             player = simulated_participant(task) if autoplay else None
             play(task, display, MemoryLink(), player=player)

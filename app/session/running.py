@@ -11,7 +11,6 @@ import pylsl
 from heartlock.errors import HeartlockError
 from heartlock.experiment.catalogue import load_task
 from heartlock.experiment.desktop import has_screen
-from heartlock.experiment.preflight.result import Check
 from heartlock.experiment.preflight.stage import check_stage
 from heartlock.experiment.session import Ending, play, restore
 from heartlock.online.dataset.journal.format import Opening, run_folder
@@ -19,11 +18,12 @@ from heartlock.online.dataset.markers import Marker
 from heartlock.online.dataset.top_level import claim
 from heartlock.progress import working
 from heartlock.session import children
-from heartlock.session.checking import rig_checks, show
+from heartlock.session.checking import rig_checks
 from heartlock.session.equipment import encode_pictures, screen, simulated_rig, trigger_port
 from heartlock.session.linking import idle_on, linked, prove, run_header
 from heartlock.session.recording import recover, recover_leftovers, setup_of
 from heartlock.session.runs import next_run
+from heartlock.session.verdicts import require
 from heartlock.simulation.participant import simulated_participant
 from heartlock.study import Study
 
@@ -87,13 +87,13 @@ def run_session(
             recorder = children.LocalRecorder(study.folder, token, say)
             stack.callback(recorder.close, recording=False)
         if plan.amplifier and plan.check_rig:
-            _require(rig_checks(study, task, rehearsal, say), say)
+            require(rig_checks(study, task, rehearsal, say), say)
         if plan.monitor and has_screen():
             stack.enter_context(children.monitor(study.folder, study.settings.stage.screen))
         # The window closes first, and the recorder then has its time.
         with ExitStack() as recording, ExitStack() as showing:
             display = showing.enter_context(screen(study.settings.stage, plan.autoplay, say))
-            _require(check_stage(task, display, rehearsal=rehearsal), say, quiet=not plan.check_rig)
+            require(check_stage(task, display, rehearsal=rehearsal), say, quiet=not plan.check_rig)
             # Opened early, since some trigger boxes restart when their port is opened.
             trigger = showing.enter_context(trigger_port(study.settings.stage, rehearsal))
             header = run_header(task, display, token, run.number, rehearsal).model_copy(
@@ -102,6 +102,7 @@ def run_session(
             setup = setup_of(study)
             opening = Opening(header=header, setup=setup, recorded_elsewhere=not plan.recorder)
             link = recording.enter_context(linked(opening, folder, recorder))
+            say("Waiting for the recorder.")
             try:
                 prove(link, recorder, lambda: idle_on(display))
             except HeartlockError:
@@ -114,12 +115,3 @@ def run_session(
             ending = play(task, display, link, player=player, trigger=trigger or rig, tell=say)
             ended(ending)
             return task.name, ending
-
-
-def _require(checks: list[Check], say: Callable[[str], None], quiet: bool = False) -> None:
-    failed = [check for check in checks if check.status == "fail"]
-    show(failed if quiet else checks, say)
-    if failed:
-        raise HeartlockError(
-            f"The session did not start, and nothing was recorded. {failed[0].message}"
-        )

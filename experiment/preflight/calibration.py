@@ -15,8 +15,8 @@ from heartlock.online.rig.edges import Edges, find_edges
 
 def measure_lags(
     capture: Capture, display: Display, trigger: Trigger | None, flashes: int
-) -> tuple[Calibration, dict[str, Edges]]:
-    """The calibration, and by channel the steps that it rests on."""
+) -> tuple[Calibration, dict[str, Edges], str | None]:
+    """The calibration, by channel the steps that it rests on, and any advice on the clock."""
     capture.record(0.5)
     flips = flash_patch(display, flashes, trigger=trigger, on_flash=lambda _: capture.record())
     capture.record(1.0)
@@ -52,4 +52,4 @@ def measure_lags(
         compensated_lag_s=layout.stream.compensated_lag_s,
         simulated=layout.stream.simulated,
     )
-    return calibration, pulses | light
+    return calibration, pulses | light, eeg.clock.advice

@@ -49,8 +49,7 @@ def check_rig(
                 check_disk(disk.free_bytes(folder), stream, planned_s),
             ]
     except HeartlockError as error:
-        cause, _, solution = str(error).partition(". ")
-        return [Check("Stream", "fail", f"{cause.rstrip('.')}.", solution)]
+        return [Check.from_sentences("Stream", "fail", str(error))]
 
 
 def _summary(timeline: Timeline) -> str:
@@ -93,6 +92,8 @@ def check_clock(timeline: Timeline) -> Check:
             f"The stream says {clock.sfreq:g} Hz, but its stamps show {clock.rate_error:+.1%}.",
             "Correct the rate in the connector.",
         )
+    if clock.advice:
+        return Check.from_sentences(name, "warn", clock.advice)
     if breaks := len(clock.segments) - 1:
         lost = sum(segment.lost for segment in clock.segments)
         return Check(

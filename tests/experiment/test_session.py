@@ -16,6 +16,7 @@ from heartlock.experiment.scene import Text
 from heartlock.online.dataset.markers import Marker
 from heartlock.online.link import Hold, MemoryLink
 from heartlock.simulation.participant import simulated_participant
+from heartlock.stimuli.library import COINS, MASKS
 from support.playing import make_task, run
 
 SHORT = {
@@ -95,7 +96,7 @@ def test_the_link_is_committed_straight_after_every_trial():
     run(make_task("coins", **SHORT), link=lambda d: links.append(ScriptedLink(d)) or links[0])
     (link,) = links
     ends = [marker.number + 1 for marker in link.markers if marker.kind in ("trial", "end")]
-    assert link.commits[1:] == ends and len(ends) == 37
+    assert link.commits[len(COINS + MASKS) :] == ends and len(ends) == 37
 
 
 def test_a_hold_pauses_between_trials_and_only_the_operator_is_told_why():

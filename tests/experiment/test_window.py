@@ -12,6 +12,7 @@ import pytest
 
 from heartlock.online.dataset.reading import find_runs, trial_table
 from heartlock.study import StudySettings, create_study
+from support.lab import judged
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +99,7 @@ SHORT = {
 def test_a_session_is_played_with_real_keys_through_to_bids(task, environment, tmp_path):
     study = create_study(tmp_path, StudySettings.model_validate(SHORT))
     command = [sys.executable, "-m", "heartlock", "run", task, "--participant", "01", "--rehearse"]
-    command += ["--no-monitor", "--no-amplifier"]
+    command += ["--no-monitor", "--simulate" if task == "coins" else "--no-amplifier"]
     with (tmp_path / "said.txt").open("w") as said:
         session = subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=said, stderr=said)
         try:
@@ -128,3 +129,6 @@ def test_a_session_is_played_with_real_keys_through_to_bids(task, environment, t
         (study.bids(True) / "stimuli" / name).is_file() for name in events.stim_file.dropna()
     )
     assert run.read_sidecar()["Heartlock"]["display"]["software"] == "PsychoPy"
+    if task == "coins":
+        outcomes = events[events.trial_type == "outcome"]
+        assert judged(outcomes).sum() >= 3 and "ecg" in run.read_raw().get_channel_types()

@@ -55,7 +55,9 @@ class ScriptedRecorder:
         self.random = np.random.default_rng(1)
         self.values = values or self._any_levels
         self.since_r = since_r or (lambda natural_s, values: natural_s)
-        self.beats = START + np.cumsum(self.random.normal(0.86, 0.035, 30_000)) - 2
+        self.beats = (
+            START + np.cumsum(self.random.normal(0.86, 0.035, 30_000 + 4 * trials_done)) - 2
+        )
         self.time = self._traced = self._status_at = START + trials_done * TRIAL_S
         self.status = {
             "state": "recording",

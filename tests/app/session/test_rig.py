@@ -2,12 +2,19 @@
 
 import tomllib
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from heartlock.experiment.preflight.ecg import check_ecg
-from heartlock.experiment.preflight.rig import check_calibration, check_disk, check_rig
+from heartlock.experiment.preflight.rig import (
+    CAPTURE_S,
+    check_calibration,
+    check_clock,
+    check_disk,
+    check_rig,
+)
 from heartlock.online.rig.calibration import Calibration, load_calibrations
 from heartlock.online.rig.channels import SentChannel, StreamDescription
 from heartlock.online.rig.profile import Profile
@@ -15,6 +22,7 @@ from heartlock.simulation.body import Body
 from heartlock.simulation.connectors import ECG
 from support.command import heartlock, short_study
 from support.lab import amplifier
+from support.stamps import fitted, polled, stamped
 
 STREAM = StreamDescription(name="a", sfreq=1000, dtype="float32", channels=(SentChannel(),) * 65)
 
@@ -69,3 +77,11 @@ def test_the_ecg_check_tells_polarity_and_refuses_an_eeg_channel():
     assert inverted.status == "pass" and "pointing down" in inverted.message
     for no_heart in (eeg[:, 0].astype(float), np.zeros(3000)):
         assert check_ecg(no_heart, 500, ("Cz",)).status == "fail"
+
+
+def test_a_chunk_size_that_keeps_step_with_the_connector_s_timer_is_warned_of():
+    latency = polled(1 / 64, 0.3, waking_s=0.0005, missed=0.001)
+    clock = fitted(stamped(CAPTURE_S, 0, 512, 15, 16, 0.0002, latency=latency))
+    check = check_clock(SimpleNamespace(clock=clock))
+    assert check.status == "warn" and "chunks of 16" in check.message
+    assert check.solution.startswith("Set its chunk size")
