@@ -13,8 +13,6 @@ from heartlock.online.cardiac.settings import CardiacSettings
 from heartlock.online.cardiac.twave import t_wave_ends
 from heartlock.online.dataset.reading import Run
 
-__all__ = ["beat_table", "corrections_file", "run_beats", "tag_events"]
-
 NO_ECG = "no ECG"
 BEAT_COLUMNS = {
     "onset": float,

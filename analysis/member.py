@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from heartlock.analysis.beats import corrections_file
 from heartlock.analysis.cache import Cache, Job
 from heartlock.analysis.choices import Choices, CleaningChoices, read_choices
 from heartlock.analysis.cohorts import Visit
+from heartlock.analysis.corrections import corrections_file
 from heartlock.analysis.eeg.cleaned import Cleaned
 from heartlock.analysis.plan import Plan
 from heartlock.analysis.report.quality import summary

@@ -13,7 +13,8 @@ import pandas as pd
 import worlds_plain as plain
 from joblib import Parallel, delayed
 
-from heartlock.analysis.eeg.heartbeat import effects, published
+from heartlock.analysis.eeg.heartbeat import measures, published
+from heartlock.analysis.eeg.heartbeat.checking import checked_recording
 from heartlock.analysis.eeg.heartbeat.isolated import decode_isolated
 from heartlock.analysis.eeg.heartbeat.pooling import pool
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
@@ -28,10 +29,10 @@ CENTRES = CENTRES[published.within(CENTRES, SETTINGS.component_s)]
 
 def measure(world, seed):
     given = simulate_participant(world, seed).as_mne()
-    recording = effects.checked_recording(given, SYSTOLE_S)
-    model = effects.fit_model(recording, SETTINGS)
+    recording = checked_recording(given, SYSTOLE_S)
+    model = measures.fit_model(recording, SETTINGS)
     az = decode_isolated(model.without_beats(), CENTRES, SETTINGS).az
-    return effects.measure(recording, model, SETTINGS), az, plain.measure(recording)
+    return measures.measure(recording, model, SETTINGS), az, plain.measure(recording)
 
 
 def run_world(name, participants, cohorts, seed):
@@ -45,7 +46,7 @@ def run_world(name, participants, cohorts, seed):
         controlled = pool([one.evidence for one in ours], SETTINGS, number).tests
         controlled["Az"] = t_test(np.mean(az, axis=1), 0.5)
         rows.append(
-            {("published", test): r.p for test, r in effects.published_tests(ours).items()}
+            {("published", test): r.p for test, r in measures.published_tests(ours).items()}
             | {("plain", test): p for test, p in plain.p_values(yardstick, rng).items()}
             | {("controlled", test): result.p for test, result in controlled.items()}
         )

@@ -14,9 +14,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from heartlock.analysis.eeg.evoked import evoked_responses
+from heartlock.analysis.eeg.heartbeat.findings import participant_step
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
-from heartlock.analysis.eeg.heartbeat.steps import group_step, participant_step
 from heartlock.analysis.eeg.settings import EegSettings
+from heartlock.analysis.report.heartbeat.assembly import heartbeat_sections
 from heartlock.analysis.report.page import write_page
 from heartlock.analysis.steps.group import evoked
 from heartlock.simulation.head import CAP
@@ -45,7 +46,7 @@ def main():
     )
     findings, responses, seconds = zip(*results, strict=True)
     started = time.process_time()
-    sections = group_step(findings, "weather", HeartbeatSettings(), 0)
+    sections = heartbeat_sections(findings, "weather", HeartbeatSettings(), 0)
     sections += evoked(responses, "weather", EegSettings())
     with tempfile.TemporaryDirectory() as folder:
         write_page((options.out or Path(folder)) / "report.html", "Heartbeat effects", sections)

@@ -1,10 +1,15 @@
-"""Finding bad channels, and filling them in from the good ones."""
+"""Which channels are bad."""
 
-import mne
+from collections.abc import Sequence
+
 import numpy as np
 
-from heartlock.analysis.eeg.layout import eeg_info
-from heartlock.arrays import Bools, Floats, Singles
+from heartlock.analysis.choices import CleaningChoices
+from heartlock.analysis.eeg.layout import standard_name
+from heartlock.analysis.eeg.recording import Recording
+from heartlock.analysis.eeg.settings import CleaningSettings
+from heartlock.arrays import Floats, Singles
+from heartlock.errors import HeartlockError
 
 FEWEST_TO_COMPARE = 6
 _NEIGHBOURS = 5
@@ -15,6 +20,31 @@ _QUIET_UV = 3.0
 _OUTLIER_Z = 4
 # A fault counts if it holds for this share of the recording. Briefer ones only cost epochs.
 _PERCENT_OF_TIME = 20
+
+
+def bad_channels(
+    windows: Singles, recording: Recording, settings: CleaningSettings, choices: CleaningChoices
+) -> dict[str, str]:
+    """The reason for each that is found, marked or chosen."""
+    names = recording.layout.scalp + recording.layout.ears
+    bad = {names[row]: why for row, why in find_bad_channels(windows, settings.noisy_ratio).items()}
+    # An earlobe that was the amplifier's reference is rightly flat.
+    bad = {n: why for n, why in bad.items() if not (why == "flat" and n in recording.layout.ears)}
+    bad |= {name: "marked in the dataset" for name in names if name in recording.marked}
+    bad |= dict.fromkeys(_named(choices.bad_channels, names), "chosen")
+    spared = _named(choices.good_channels, names)
+    return {name: bad[name] for name in names if name in bad and name not in spared}
+
+
+def _named(chosen: Sequence[str], names: Sequence[str]) -> list[str]:
+    known = {standard_name(name).lower(): name for name in names} | {n.lower(): n for n in names}
+    found = [known.get(name.lower()) or known.get(standard_name(name).lower()) for name in chosen]
+    if None in found:
+        raise HeartlockError(
+            f"The choices file names the channel {chosen[found.index(None)]!r}, but the EEG "
+            f"channels are {', '.join(names)}."
+        )
+    return [name for name in found if name]
 
 
 def find_bad_channels(windows: Singles, noisy_ratio: float) -> dict[int, str]:
@@ -36,20 +66,6 @@ def find_bad_channels(windows: Singles, noisy_ratio: float) -> dict[int, str]:
     excess = np.clip(_OUTLIER_Z * spread, np.log(noisy_ratio), np.log(2 * noisy_ratio))
     limit = max(usual + excess, np.log(_QUIET_UV))
     return bad | dict.fromkeys(live[own > limit].tolist(), "noisy")
-
-
-def interpolation(positions: Floats, good: Bools) -> Floats:
-    """The spherical-spline matrix from the good channels to all channels."""
-    identity = np.eye(len(good))[:, good]
-    if good.all():
-        return identity
-    info = eeg_info([str(index) for index in range(len(good))], positions, 1.0)
-    info["bads"] = [str(index) for index in np.flatnonzero(~good)]
-    # Standard positions lie around the origin; measured ones around a centre above the ears.
-    centred = np.ptp(np.linalg.norm(positions, axis=1)) < 1e-3
-    raw = mne.io.RawArray(identity, info, verbose="error")
-    raw.interpolate_bads(origin=(0, 0, 0 if centred else 0.04), verbose="error")
-    return np.asarray(raw.get_data())
 
 
 def _own_noise(windows: Singles) -> Floats:

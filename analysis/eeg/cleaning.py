@@ -11,10 +11,11 @@ from scipy import signal
 from heartlock.analysis.choices import CleaningChoices
 from heartlock.analysis.eeg import artefacts
 from heartlock.analysis.eeg.cardiac_field import FEWEST_BEATS, Cycles, find_cycles
-from heartlock.analysis.eeg.channels import find_bad_channels, interpolation
+from heartlock.analysis.eeg.channels import bad_channels
 from heartlock.analysis.eeg.filtering import MICROVOLTS, spans
-from heartlock.analysis.eeg.layout import Layout, eeg_info, standard_name
+from heartlock.analysis.eeg.layout import eeg_info
 from heartlock.analysis.eeg.recording import Recording
+from heartlock.analysis.eeg.reference import projection
 from heartlock.analysis.eeg.removal import (
     SHORTEST_FOR_ICA_S,
     Removal,
@@ -26,7 +27,6 @@ from heartlock.analysis.eeg.settings import CleaningSettings
 from heartlock.arrays import Bools, Floats, Singles
 from heartlock.errors import HeartlockError
 
-FEWEST_FOR_AVERAGE = 4
 _LARGEST_HEP_UV = 5.0
 _PLAUSIBLE_UV = (0.3, 3000.0)
 
@@ -87,12 +87,12 @@ def clean(
     windows, eog = windows[: len(names)], windows[len(names) :]
     _check_plausible(windows)
 
-    bad = _bad_channels(windows, recording, settings, choices)
+    bad = bad_channels(windows, recording, settings, choices)
     good = np.array([name not in bad for name in names])
     on_scalp = good[: len(layout.scalp)]
     if not on_scalp.any():
         raise HeartlockError("Every EEG channel is bad.")
-    project, reference = _projection(layout, good, task, settings, notes)
+    project, reference = projection(layout, good, task, settings, notes)
     data = _keep_rows(recording.data, good)
     is_calm = artefacts.calm(windows[good])
     windows, eog = windows[good][:, is_calm], eog[:, is_calm]
@@ -171,57 +171,6 @@ def _check_plausible(windows: Singles) -> None:
     size = float(np.median(windows.std(axis=2).max(axis=0)))
     if not _PLAUSIBLE_UV[0] < size or np.median(windows.std(axis=2)) > _PLAUSIBLE_UV[1]:
         raise HeartlockError(f"The EEG measures about {size:.2g} µV, which no scalp does. {advice}")
-
-
-def _bad_channels(
-    windows: Singles, recording: Recording, settings: CleaningSettings, choices: CleaningChoices
-) -> dict[str, str]:
-    names = recording.layout.scalp + recording.layout.ears
-    bad = {names[row]: why for row, why in find_bad_channels(windows, settings.noisy_ratio).items()}
-    # An earlobe that was the amplifier's reference is rightly flat.
-    bad = {n: why for n, why in bad.items() if not (why == "flat" and n in recording.layout.ears)}
-    bad |= {name: "marked in the dataset" for name in names if name in recording.marked}
-    bad |= dict.fromkeys(_named(choices.bad_channels, names), "chosen")
-    spared = _named(choices.good_channels, names)
-    return {name: bad[name] for name in names if name in bad and name not in spared}
-
-
-def _named(chosen: Sequence[str], names: Sequence[str]) -> list[str]:
-    known = {standard_name(name).lower(): name for name in names} | {n.lower(): n for n in names}
-    found = [known.get(name.lower()) or known.get(standard_name(name).lower()) for name in chosen]
-    if None in found:
-        raise HeartlockError(
-            f"The choices file names the channel {chosen[found.index(None)]!r}, but the EEG "
-            f"channels are {', '.join(names)}."
-        )
-    return [name for name in found if name]
-
-
-def _projection(
-    layout: Layout, good: Bools, task: str, settings: CleaningSettings, notes: list[str]
-) -> tuple[Floats, str]:
-    """The matrix from the good channels to the result's, and the name of its reference."""
-    on_scalp, ears = good[: len(layout.scalp)], int(good[len(layout.scalp) :].sum())
-    if layout.positions is None:
-        filled = np.eye(on_scalp.sum())
-        notes.append(
-            "The channels have no known positions, so there are no maps, and bad channels are "
-            "dropped instead of interpolated. Use 10-05 names, or add an electrodes.tsv "
-            "and a coordsystem.json."
-        )
-    else:
-        filled = interpolation(layout.positions, on_scalp)
-    if settings.reference == "earlobes" or (settings.reference == "paper" and task == "coins"):
-        if ears and ears == len(layout.ears):
-            return np.hstack([filled, np.full((len(filled), ears), -1 / ears)]), "earlobes"
-        missing = f"The earlobe channels ({', '.join(settings.earlobes)}) are missing or bad"
-        if settings.reference == "earlobes":
-            raise HeartlockError(f"{missing}. See eeg.cleaning.earlobes and .reference.")
-        notes.append(f"{missing}, so they are not the reference.")
-    filled = np.pad(filled, ((0, 0), (0, ears)))
-    if len(filled) < FEWEST_FOR_AVERAGE:
-        return filled, "as recorded"
-    return filled - filled.mean(axis=0), "average"
 
 
 def _cycles(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy import interpolate, stats
 
 from heartlock.analysis.eeg.evoked import Responses
 from heartlock.analysis.eeg.filtering import spans
-from heartlock.analysis.eeg.layout import standard_name
+from heartlock.analysis.eeg.layout import among
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T
 from heartlock.arrays import Floats
 
@@ -50,28 +51,27 @@ class Group:
 
     def roi(self, names: Sequence[str]) -> list[str]:
         """Those of ``names`` that were recorded."""
-        wanted = {standard_name(name).lower() for name in names}
-        return [name for name in self.channels if standard_name(name).lower() in wanted]
+        return list(compress(self.channels, among(self.channels, names)))
 
     def wave(
         self,
         name: str,
         roi: Sequence[str],
         minus: str | None = None,
-        among: str | None = None,
+        having: str | None = None,
     ) -> GroupWave | None:
         """A wave, or its difference from another; None if nobody has it.
 
-        ``among`` keeps only the participants who have that wave too.
+        ``having`` keeps only the participants who have that wave too.
         """
-        needed = {name, minus or name, among or name}
-        having = [needed <= set(own.waves) for own in self.responses]
-        if not any(having):
+        needed = {name, minus or name, having or name}
+        has = [needed <= set(own.waves) for own in self.responses]
+        if not any(has):
             return None
-        times = self.responses[having.index(True)].waves[name].times
-        in_roi = np.full((len(having), len(times)), np.nan)
+        times = self.responses[has.index(True)].waves[name].times
+        in_roi = np.full((len(has), len(times)), np.nan)
         total, count = np.zeros((2, len(self.channels), len(times)))
-        for row in np.flatnonzero(having).tolist():
+        for row in np.flatnonzero(has).tolist():
             own = self.responses[row]
             data = self.on_grid(own, name, times)
             if minus:

@@ -7,7 +7,7 @@ from functools import cache
 import mne
 import numpy as np
 
-from heartlock.arrays import Floats
+from heartlock.arrays import Bools, Floats
 
 _OLD_NAMES = {"t3": "T7", "t4": "T8", "t5": "P7", "t6": "P8"}
 _HEAD_M = (0.04, 0.2)
@@ -45,6 +45,12 @@ def standard_name(name: str) -> str:
     key = name.lower().removeprefix("eeg").removesuffix("-ref").strip(" ._")
     spellings = {known.lower(): known for known in _ten_five()}
     return _OLD_NAMES.get(key) or spellings.get(key, name)
+
+
+def among(channels: Sequence[str], wanted: Sequence[str]) -> Bools:
+    """Which channels are wanted, however they are spelt."""
+    names = {standard_name(name).lower() for name in wanted}
+    return np.array([standard_name(name).lower() in names for name in channels])
 
 
 def find_layout(info: mne.Info, earlobes: Sequence[str]) -> Layout:

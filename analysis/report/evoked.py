@@ -20,7 +20,16 @@ from heartlock.analysis.eeg.group import (
 from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.analysis.report.scalp import can_map, draw_channels, draw_maps
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, panels
+from heartlock.analysis.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    draw_mean,
+    panels,
+)
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T, holm, results_table, t_test
 
 Windows = Sequence[tuple[float, float]]
@@ -115,14 +124,6 @@ def roi_sentence(group: Group, wanted: Sequence[str]) -> str:
         )
     mixed = ", since participants' references differed" if group.mixed_references else ""
     return f"The mean of {', '.join(roi)}; reference: {group.reference}{mixed}."
-
-
-def draw_course(axes: Axes, wave: GroupWave, colour: str, label: str) -> None:
-    """The mean and its standard error."""
-    course = time_course(wave)
-    ms, mean, sem = 1000 * course["time_s"], course["mean_uv"], course["sem_uv"]
-    axes.fill_between(ms, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
-    axes.plot(ms, mean, color=colour, lw=1.3, label=label)
 
 
 def finish_course(axes: Axes, times: np.ndarray, windows: Windows, event: str, unit: str) -> None:
@@ -249,8 +250,8 @@ def _figure(
     for (axes, *heads), (contrast, wave) in zip(grid, waves.items(), strict=True):
         names = (contrast.first, contrast.second)
         for name, other, colour in zip(names, names[::-1], contrast.colours, strict=True):
-            if own := group.wave(name, roi, among=other):
-                draw_course(axes, own, colour, name)
+            if own := group.wave(name, roi, having=other):
+                draw_mean(axes, own.times, own.in_roi, colour, name)
         for span in significant_spans(courses[contrast]):
             ms = 1000 * np.array(span) + [-2, 2]
             axes.plot(

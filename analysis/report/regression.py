@@ -13,7 +13,7 @@ from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.analysis.report import evoked
 from heartlock.analysis.report.scalp import can_map, draw_maps
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import BLUE, GREEN, panels
+from heartlock.analysis.report.style import BLUE, GREEN, draw_mean, panels
 from heartlock.analysis.statistics.group import (
     FEWEST_FOR_CORRELATION,
     FEWEST_FOR_T,
@@ -125,7 +125,7 @@ def _figure(
     course, bars = figure.add_subplot(grid[:, 0]), figure.add_subplot(grid[:, 1])
     for row, (visibility, name) in enumerate(own.items()):
         wave = waves[name]
-        evoked.draw_course(course, wave, _COLOURS[visibility], visibility)
+        draw_mean(course, wave.times, wave.in_roi, _COLOURS[visibility], visibility)
         _draw_bars(bars, in_windows[name], 0.38 * (row - (len(own) - 1) / 2), _COLOURS[visibility])
         if maps:
             heads = [figure.add_subplot(grid[row, 2 + column]) for column in range(maps)]

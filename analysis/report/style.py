@@ -2,7 +2,11 @@
 
 from typing import Any
 
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from heartlock.arrays import Floats
 
 # Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
 BLUE = "#0072B2"
@@ -25,3 +29,12 @@ def panels(
         for side in {"top", "right"} & set(panel.spines):
             panel.spines[side].set_visible(False)
     return figure, axes
+
+
+def draw_mean(axes: Axes, times: Floats, values: Floats, colour: str, label: str) -> None:
+    """The mean of participants by times, with its standard error."""
+    table, ms = pd.DataFrame(values).dropna(), 1000 * times
+    if len(table):
+        mean, sem = table.mean(), table.sem()
+        axes.fill_between(ms, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
+        axes.plot(ms, mean, color=colour, lw=1.3, label=label)

@@ -9,11 +9,11 @@ from heartlock.analysis.eeg.evoked import Responses
 from heartlock.analysis.eeg.group import Group
 from heartlock.analysis.eeg.heartbeat.findings import Findings
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
-from heartlock.analysis.eeg.heartbeat.steps import group_step
 from heartlock.analysis.eeg.settings import EegSettings
 from heartlock.analysis.report import cardiac
 from heartlock.analysis.report.behaviour import sections
 from heartlock.analysis.report.evoked import averages_section, evoked_sections
+from heartlock.analysis.report.heartbeat.assembly import heartbeat_sections
 from heartlock.analysis.report.regression import regression_sections
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.steps.heart import Heart
@@ -44,6 +44,4 @@ def heartbeat(
     evidence: Sequence[Findings | None], task: str, settings: HeartbeatSettings, seed: int
 ) -> list[Section]:
     """Heartbeat-evoked effects."""
-    if not (results := [own for own in evidence if own is not None]):
-        return []
-    return group_step(results, task, settings, seed)
+    return heartbeat_sections([own for own in evidence if own is not None], task, settings, seed)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from heartlock.analysis.beats import beat_table, corrections_file, run_beats, tag_events
-from heartlock.analysis.corrections import COLUMNS, read_corrections
+from heartlock.analysis.beats import beat_table, run_beats, tag_events
+from heartlock.analysis.corrections import COLUMNS, corrections_file, read_corrections
 from heartlock.analysis.report.cardiac import group_sections, participant_sections
 from heartlock.errors import HeartlockError
 from heartlock.online.cardiac.settings import CardiacSettings

@@ -12,10 +12,11 @@ import pandas as pd
 
 from heartlock.analysis.eeg.heartbeat import design, published
 from heartlock.analysis.eeg.heartbeat.evidence import FIRST_BEAT_S
-from heartlock.analysis.eeg.heartbeat.potentials import among, on_grid
+from heartlock.analysis.eeg.heartbeat.potentials import on_grid
 from heartlock.analysis.eeg.heartbeat.recording import DIASTOLE, Recording
 from heartlock.analysis.eeg.heartbeat.regression import Regression, Train
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
+from heartlock.analysis.eeg.layout import among
 from heartlock.arrays import Bools, Floats
 
 SFREQ = 100.0

@@ -7,9 +7,9 @@ import pandas as pd
 
 from heartlock.analysis.eeg.heartbeat import design, published
 from heartlock.analysis.eeg.heartbeat.decoding import Decoding, decode
-from heartlock.analysis.eeg.heartbeat.effects import Measures, fit_model, measure
 from heartlock.analysis.eeg.heartbeat.evidence import Evidence
 from heartlock.analysis.eeg.heartbeat.isolated import decode_isolated
+from heartlock.analysis.eeg.heartbeat.measures import Measures, fit_model, measure
 from heartlock.analysis.eeg.heartbeat.potentials import (
     TIMES,
     Potentials,

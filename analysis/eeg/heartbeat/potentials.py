@@ -9,7 +9,7 @@ from scipy import interpolate
 from heartlock.analysis.eeg.heartbeat import published
 from heartlock.analysis.eeg.heartbeat.recording import Recording
 from heartlock.analysis.eeg.heartbeat.settings import EPOCH_S, HeartbeatSettings
-from heartlock.analysis.eeg.layout import standard_name
+from heartlock.analysis.eeg.layout import among
 from heartlock.arrays import Bools, Floats
 
 TIMES = np.arange(-0.2, 0.601, 0.004).round(3)
@@ -57,12 +57,6 @@ def regions(channels: tuple[str, ...], settings: HeartbeatSettings) -> dict[str,
     """Which channels lie in each region, for the regions that have any."""
     found = {region: among(channels, getattr(settings, region)) for region in REGIONS}
     return {region: inside for region, inside in found.items() if inside.any()}
-
-
-def among(channels: tuple[str, ...], wanted: tuple[str, ...]) -> Bools:
-    """Which channels are wanted, however they are spelt."""
-    names = {standard_name(name).lower() for name in wanted}
-    return np.array([standard_name(name).lower() in names for name in channels])
 
 
 def average_potentials(

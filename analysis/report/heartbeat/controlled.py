@@ -8,14 +8,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from heartlock.analysis.eeg.heartbeat import published
-from heartlock.analysis.eeg.heartbeat.effects import published_tests
+from heartlock.analysis.eeg.heartbeat.measures import published_tests
 from heartlock.analysis.eeg.heartbeat.participant import ON_ECG, OTHER_PHASES
 from heartlock.analysis.eeg.heartbeat.pooling import at_component, pool
 from heartlock.analysis.eeg.heartbeat.potentials import CONTRASTS, FIRST_BEAT, REGIONS, TIMES
 from heartlock.analysis.report.heartbeat import drawing
 from heartlock.analysis.report.heartbeat.cohort import Cohort, course_table, stack
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import GREEN, GREY, panels
+from heartlock.analysis.report.style import GREEN, GREY, draw_mean, panels
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T, TTest, results_table, t_test
 from heartlock.arrays import Floats
 
@@ -145,8 +145,8 @@ def _figure(cohort: Cohort, az: Floats) -> tuple[Figure, pd.DataFrame]:
     for axes, region in zip(top[:2], REGIONS, strict=True):
         high, low = (cohort.courses(FIRST_BEAT, region, c) for c in CONTRASTS["absolute PE"])
         own = stack([one.controlled_courses.get(region) for one in people], len(TIMES))
-        drawing.draw_mean(axes, TIMES, high - low, GREY, "published")
-        drawing.draw_mean(axes, TIMES, own, GREEN, "controlled")
+        draw_mean(axes, TIMES, high - low, GREY, "published")
+        draw_mean(axes, TIMES, own, GREEN, "controlled")
         drawing.finish(axes, f"High less low, {region}", drawing.FROM_R, "µV")
         drawing.legend(axes)
         axes.set_visible(bool(np.isfinite(high).any()))
@@ -154,7 +154,7 @@ def _figure(cohort: Cohort, az: Floats) -> tuple[Figure, pd.DataFrame]:
     curves = {"published": stack([c.az if c else None for c in paper], len(centres))}
     curves["controlled"] = az
     for (name, values), colour in zip(curves.items(), (GREY, GREEN), strict=True):
-        drawing.draw_mean(top[2], centres, values, colour, name)
+        draw_mean(top[2], centres, values, colour, name)
     drawing.finish(top[2], "Decoding high against low", drawing.FROM_R, "Az", level=0.5)
     drawing.legend(top[2])
     drawing.az_ticks(top[2])

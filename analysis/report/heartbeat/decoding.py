@@ -10,7 +10,16 @@ from heartlock.analysis.report.heartbeat import drawing
 from heartlock.analysis.report.heartbeat.cohort import Cohort, course_table, stack
 from heartlock.analysis.report.heartbeat.potentials import UNCONTROLLED
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION, panels
+from heartlock.analysis.report.style import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PURPLE,
+    SKY,
+    VERMILION,
+    draw_mean,
+    panels,
+)
 from heartlock.analysis.statistics.group import paired_t_test, t_test
 
 TITLE = "Decoding from the heartbeat, as published"
@@ -33,7 +42,7 @@ def section(cohort: Cohort) -> Section:
         for name, own in curves.items():
             if own:
                 means[name] = stack([curve.az for curve in own], len(centres))
-                drawing.draw_mean(axes, centres, means[name], colours[name], name)
+                draw_mean(axes, centres, means[name], colours[name], name)
                 rows.append(
                     {
                         "discriminant": name,

@@ -15,15 +15,6 @@ PHASE_COLOURS = {"systole": SYSTOLE, "diastole": DIASTOLE}
 FROM_R = "ms from the R-peak"
 
 
-def draw_mean(axes: Axes, times: Floats, values: Floats, colour: str, label: str) -> None:
-    """The mean of participants by times, with its standard error."""
-    table, ms = pd.DataFrame(values).dropna(), 1000 * times
-    if len(table):
-        mean, sem = table.mean(), table.sem()
-        axes.fill_between(ms, mean - sem, mean + sem, color=colour, alpha=0.2, lw=0)
-        axes.plot(ms, mean, color=colour, lw=1.3, label=label)
-
-
 def finish(axes: Axes, title: str, xlabel: str, ylabel: str, level: float = 0.0) -> None:
     """Label a time course, and mark time zero and the level of no effect."""
     axes.axhline(level, color=GREY, lw=0.6, zorder=0)

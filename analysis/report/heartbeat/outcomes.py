@@ -10,7 +10,7 @@ from heartlock.analysis.eeg.heartbeat.outcomes import MEASURES, TESTED_S, TIMES,
 from heartlock.analysis.report.heartbeat import drawing
 from heartlock.analysis.report.heartbeat.cohort import Cohort, course_table, stack
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import panels
+from heartlock.analysis.report.style import draw_mean, panels
 from heartlock.analysis.statistics import group
 from heartlock.arrays import Floats
 
@@ -144,7 +144,7 @@ def _draw_courses(courses: Pairs, clusters: pd.DataFrame, event: str) -> Figure:
     figure, places = _grid(courses, (4.2, 2.7))
     for key, pair in courses.items():
         for values, (phase, colour) in zip(pair, drawing.PHASE_COLOURS.items(), strict=True):
-            drawing.draw_mean(places[key], TIMES, values, colour, phase)
+            draw_mean(places[key], TIMES, values, colour, phase)
         drawing.shade_clusters(places[key], clusters, _name(key))
         drawing.finish(places[key], _name(key).capitalize(), f"ms from the {event}", "µV")
         drawing.legend(places[key])

@@ -18,7 +18,16 @@ from heartlock.analysis.report.heartbeat import drawing
 from heartlock.analysis.report.heartbeat.cohort import Cohort, course_table
 from heartlock.analysis.report.scalp import draw_channels
 from heartlock.analysis.report.section import Section
-from heartlock.analysis.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, panels
+from heartlock.analysis.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    draw_mean,
+    panels,
+)
 from heartlock.analysis.statistics.group import ALPHA, FEWEST_FOR_T
 
 COLOURS = {
@@ -105,7 +114,7 @@ def _morphology(cohort: Cohort, sites: list[str]) -> tuple[Figure, pd.DataFrame]
     )
     for panel, region in zip(axes[2:], regions, strict=True):
         for beats, colour in ((ALL_BEATS, BLUE), (SURROGATES, GREY)):
-            drawing.draw_mean(panel, TIMES, cohort.courses(beats, region, "all"), colour, beats)
+            draw_mean(panel, TIMES, cohort.courses(beats, region, "all"), colour, beats)
         drawing.finish(panel, region.capitalize(), drawing.FROM_R, "µV")
         drawing.legend(panel)
 
@@ -131,7 +140,7 @@ def _contrasts(
         lines = zip(pair, COLOURS[contrast], CONTRASTS[contrast], strict=True)
         # The ECG's two conditions would hide each other.
         for line in [(pair[0] - pair[1], "k", "difference")] if site == ECG else lines:
-            drawing.draw_mean(axes, TIMES, *line)
+            draw_mean(axes, TIMES, *line)
         drawing.shade_clusters(axes, clusters, f"{contrast}, {site}")
         xlabel = drawing.FROM_R * (site == sites[-1])
         ylabel = f"{site}{' difference' * (site == ECG)} (µV)" * (column == 0)

@@ -1,7 +1,8 @@
 import numpy as np
 
 from heartlock.analysis.eeg.heartbeat import design
-from heartlock.analysis.eeg.heartbeat.effects import COLUMNS, checked_recording
+from heartlock.analysis.eeg.heartbeat.checking import checked_recording
+from heartlock.analysis.eeg.heartbeat.measures import COLUMNS
 from heartlock.analysis.eeg.heartbeat.regression import Regression, predict
 from heartlock.simulation.worlds import World, simulate_participant
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from heartlock.analysis.eeg.heartbeat.findings import participant_step
 from heartlock.analysis.eeg.heartbeat.recording import tag_outcomes
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
-from heartlock.analysis.eeg.heartbeat.steps import group_step, participant_step
+from heartlock.analysis.report.heartbeat.assembly import heartbeat_sections
 from heartlock.analysis.report.heartbeat.controlled import conclusion
 from heartlock.analysis.report.page import write_page
 from heartlock.analysis.statistics.group import TTest, holm
@@ -20,7 +21,7 @@ CHANNELS = ["Fpz", "Fz", "FCz", "Cz", "CPz", "Pz", "C3", "C4"]
 
 def report(people, task="weather"):
     findings = [participant_step(one, SETTINGS, seed) for seed, one in enumerate(people)]
-    return group_step(pickle.loads(pickle.dumps(findings)), task, SETTINGS, 0)
+    return heartbeat_sections(pickle.loads(pickle.dumps(findings)), task, SETTINGS, 0)
 
 
 def tables(sections):

@@ -1,8 +1,8 @@
-"""The two steps that the pipeline runs: one for each participant, and one for the group."""
+"""The sections on heartbeat effects that a task gets, in their order."""
 
 from collections.abc import Sequence
 
-from heartlock.analysis.eeg.heartbeat.findings import Findings, participant_step
+from heartlock.analysis.eeg.heartbeat.findings import Findings
 from heartlock.analysis.eeg.heartbeat.settings import HeartbeatSettings
 from heartlock.analysis.report.heartbeat import (
     controlled,
@@ -15,10 +15,8 @@ from heartlock.analysis.report.heartbeat import (
 from heartlock.analysis.report.heartbeat.cohort import Cohort
 from heartlock.analysis.report.section import Section
 
-__all__ = ["group_step", "participant_step"]
 
-
-def group_step(
+def heartbeat_sections(
     results: Sequence[Findings], task: str, settings: HeartbeatSettings, seed: int
 ) -> list[Section]:
     """The report's sections on heartbeat effects, the controlled tests first."""
