@@ -27,6 +27,7 @@ def command(
     from heartlock.analysis.cohorts import as_visits, find_visit
     from heartlock.analysis.review import open_review, require_screen
     from heartlock.online.dataset.reading import find_runs
+    from heartlock.progress import working
 
     visit = find_visit(as_visits(find_runs(bids), task), participant, session)
     runs = [own for own in visit.runs if run in (None, own.run)]
@@ -37,7 +38,8 @@ def command(
         require_screen()
         typer.echo(HOW)
     for own in runs:
-        review = open_review(own, visit.decisions)
+        with working(f"Finding the beats of {own.stem}"):
+            review = open_review(own, visit.decisions)
         times = [f"{time:.2f}" for time in review.doubts_s]
         shown = times if listing or len(times) <= LISTED else [*times[:LISTED], "..."]
         doubts = f"doubts at {', '.join(shown)} s" if times else "no doubts"
