@@ -11,7 +11,7 @@ import pandas as pd
 
 from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.events import GAP, finished_trials
+from heartlock.online.dataset.events import CLOCK_JUMP, GAP, finished_trials
 from heartlock.online.dataset.files import read_json, read_tsv
 from heartlock.online.rig.channels import VOLTAGES
 
@@ -134,7 +134,7 @@ class Run:
         return read_json(path) if path.exists() else {}
 
     def read_ecg(self) -> Floats | None:
-        """The ECG lead in volts, on the recording's own samples, and NaN in gaps."""
+        """The ECG lead in volts, on the recording's own samples, and NaN where the clock broke."""
         if not self.has_eeg:
             return None
         raw = self.read_raw()
@@ -157,7 +157,7 @@ class Run:
         )
         ecg = data[0] - data[1] if len(lead) == 2 else data[0]
         notes, sfreq = raw.annotations, raw.info["sfreq"]
-        for index in np.flatnonzero(notes.description == GAP):
+        for index in np.flatnonzero(np.isin(notes.description, (GAP, CLOCK_JUMP))):
             start = round(notes.onset[index] * sfreq)
             ecg[start : start + round(notes.duration[index] * sfreq)] = np.nan
         return np.asarray(ecg, dtype=float)
@@ -179,7 +179,7 @@ def _read_physio(path: Path, times: Floats) -> Floats | None:
     return np.asarray(np.interp(times, onsets, table[column] * scale, left=np.nan, right=np.nan))
 
 
-def find_runs(root: Path, task: str | None = None) -> list[Run]:
+def find_runs(root: Path, task: str | None = None, participant: str = "*") -> list[Run]:
     """A dataset's runs, by participant, session, task and number."""
     if not (root / "dataset_description.json").is_file():
         hint = f" Did you mean {root / 'bids'}?" if (root / "bids").is_dir() else ""
@@ -189,7 +189,7 @@ def find_runs(root: Path, task: str | None = None) -> list[Run]:
     patterns = [*(f"eeg/sub-*_eeg{end}" for end in EEG_FILES), "beh/sub-*_beh.tsv"]
     runs = [
         Run(root, path)
-        for level in ("sub-*", "sub-*/ses-*")
+        for level in (f"sub-{participant}", f"sub-{participant}/ses-*")
         for pattern in patterns
         for path in root.glob(f"{level}/{pattern}")
     ]
