@@ -1,4 +1,4 @@
-"""What a reader must know before any result: rehearsal, calibration, and changed settings."""
+"""What a reader must know before any result: rehearsal, timing, and changed settings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -8,8 +8,10 @@ import pandas as pd
 from heartlock.analysis.plan import Departure
 from heartlock.analysis.report.section import Section
 from heartlock.analysis.steps.events import Events
+from heartlock.analysis.tables import numbers
 
 DEPARTURES = "Departures from the papers"
+SURE_S = 0.005
 
 
 def notices(sessions: Sequence[Events]) -> list[str]:
@@ -32,6 +34,16 @@ def notices(sessions: Sequence[Events]) -> list[str]:
             f"Uncalibrated rig{who}: the lags of the display and the amplifier were not measured, "
             "so latencies and cardiac phases may be off by tens of milliseconds. "
             "'heartlock calibrate' measures them."
+        )
+    limits_s = {
+        e.participant: numbers(e.of_type("outcome"), "onset_uncertainty").max() for e in sessions
+    }
+    if (who := whose(lambda events, _: limits_s[events.participant] > SURE_S)) is not None:
+        advice = {facts.get("clock_advice") for e in sessions for facts in e.facts.values()}
+        found.append(
+            f"Uncertain timing{who}: the amplifier's time stamps leave some outcomes off by up to "
+            f"{1000 * pd.Series(limits_s).max():.0f} ms. "
+            + (min(filter(None, advice), default="See onset_uncertainty in events.tsv."))
         )
     return found
 

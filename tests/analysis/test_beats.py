@@ -37,6 +37,14 @@ def test_no_tag_or_interval_crosses_a_gap():
     assert tags["rr_s"].isna().tolist() == [True, True, False]
 
 
+def test_no_tag_is_given_offline_where_the_clock_jumped(tmp_path):
+    run = stored_run(tmp_path, ECG, 500, onsets=[10.1, 15.1])
+    with run.path.with_name(f"{run.stem}_events.tsv").open("a", encoding="utf-8") as events:
+        events.write("14.6\t1.0\tBAD_clock\n")
+    tags = tag_events(run.read_events(), run_beats(run, tmp_path, SETTINGS), SETTINGS)
+    assert tags["cardiac_phase"].tolist() == ["systole", "n/a"]
+
+
 def test_a_run_s_corrections_are_honoured(tmp_path):
     ecg = ECG + draw([8.5], 30, 500, noise_uv=0)[0]
     run = stored_run(tmp_path / "bids", ecg, 500)
