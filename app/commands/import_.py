@@ -44,6 +44,7 @@ def command(
     from heartlock.online.dataset.importing.batch import import_all, sort_files
     from heartlock.online.dataset.importing.importer import Importer
     from heartlock.online.dataset.importing.mapping import read_mapping
+    from heartlock.progress import working
     from heartlock.study import find_study, settings_near
 
     recordings, tables = sort_files(files)
@@ -55,7 +56,8 @@ def command(
         study.settings.rehearsal,
         dry_run,
     )
-    trials, task = _read_tables(tables, task, participant) if tables else (None, task)
+    with working("Reading the trial tables"):
+        trials, task = _read_tables(tables, task, participant) if tables else (None, task)
     failed = False
     for result in import_all(importer, recordings, trials, participant, task):
         echo("Error: " * result.failed + result.summary, err=result.failed)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -57,6 +58,15 @@ def scratch_folder(prefix: str, near: Path) -> TemporaryDirectory[str]:
     On Windows a virus scanner may hold a file as it is deleted, which is no reason to fail.
     """
     return TemporaryDirectory("", f".{prefix}-", nearest_existing(near), ignore_cleanup_errors=True)
+
+
+def require_room(folder: Path, values: int) -> None:
+    """Refuse at once to write more 32-bit values than the disk can take."""
+    if 4 * values > (free := shutil.disk_usage(nearest_existing(folder)).free):
+        raise OSError(
+            f"The samples take {4 * values / 1e9:.1f} GB, gaps included, and the disk of {folder} "
+            f"has {free / 1e9:.1f} GB free"
+        )
 
 
 def nearest_existing(path: Path) -> Path:

@@ -49,9 +49,11 @@ def write_journal(root, seconds=10, channels=2, outcome_times=OUTCOME_TIMES, sta
     sent = stamped(seconds, **{"ppm": 0, "jitter_s": 0.002, **dict(stamping)})
     block = np.random.default_rng(0).normal(0, 20, (10_000, channels)).astype(np.float32)
     files = SampleFiles(folder, "eeg-001")
+    start = 0
     for count, arrival in sent.pulls:
-        start = int(count) - 50
-        files.append(block[start % 10_000 :][:50], sent.stamps[start : start + 50], arrival)
+        stamps = sent.stamps[start : int(count)]
+        files.append(block[start % 10_000 :][: len(stamps)], stamps, arrival)
+        start = int(count)
     for file in files.files:
         file.close()
     return folder, block

@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 from heartlock.arrays import Singles
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.events import GAP
-from heartlock.online.dataset.importing.source import Source, marker_table, read_mne, read_rows
+from heartlock.online.dataset.importing.source import (
+    Source,
+    marker_table,
+    plain_micro,
+    read_mne,
+    read_rows,
+)
 from heartlock.online.rig.channels import SentChannel
 
 _TYPES = {"INT_16": "<i2", "INT_32": "<i4", "IEEE_FLOAT_32": "<f4"}
@@ -63,8 +69,8 @@ def read_brainvision(path: Path) -> Source:
 
     channels = []
     for number, name in enumerate(raw.ch_names, 1):
-        unit = [*fields[f"Ch{number}"].split(","), "", "", ""][3].replace("\xc2", "")
-        channels.append(SentChannel(label=name, unit=unit.replace("\xce\xbc", "µ") or "µV"))
+        unit = [*fields[f"Ch{number}"].split(","), "", "", ""][3]
+        channels.append(SentChannel(label=name, unit=plain_micro(unit) or "µV"))
     read: Callable[[int, int], NDArray[Any]]
     if frame and fields["DataFormat"] == "BINARY" and fields["DataOrientation"] == "MULTIPLEXED":
         # This is how the dataset stores samples too. Through MNE it would take four times as long.

@@ -9,12 +9,13 @@ import mne
 import numpy as np
 
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.importing.source import Source, marker_table, read_mne
+from heartlock.online.dataset.importing.source import Source, marker_table, plain_micro, read_mne
 from heartlock.online.rig.channels import SentChannel
 
 # MNE turns these into volts, and leaves all others as they are.
 _SCALED_BY_MNE = {"uV": 1e-6, "µV": 1e-6, "\x83\xcaV": 1e-6, "mV": 1e-3}
 _ANNOTATIONS = ("EDF Annotations", "BDF Annotations")
+_TRIGGERS = ("status", "trigger")
 _LARGEST_RESAMPLED = 2**29
 
 
@@ -28,6 +29,7 @@ class _Header:
     record_s: float
     labels: list[str]
     units: list[str]
+    """As MNE sees them, with any padding of zeros."""
     samples: list[int]
     """Of each channel in a record."""
 
@@ -47,22 +49,34 @@ def read_edf(path: Path) -> Source:
         stated = f" of {header.records * header.record_s:g}" if held < header.records else ""
         notes.append(f"The file is cut short: it holds {held * header.record_s:g}{stated} s.")
 
-    fastest = max(header.samples[n] for n in signals)
+    triggers = [n for n in signals if header.labels[n].lower() in _TRIGGERS]
+    fastest = max(header.samples[n] for n in [n for n in signals if n not in triggers] or signals)
     slower = [header.labels[n] for n in signals if header.samples[n] < fastest]
     if slower:
         if fastest * held * len(signals) > _LARGEST_RESAMPLED:
             raise HeartlockError("Its channels differ in rate, and it is too long to resample.")
         notes.append(f"Resampled up to the rate of the other channels: {', '.join(slower)}.")
-    reader = mne.io.read_raw_bdf if bdf else mne.io.read_raw_edf
-    # Resampling a stretch at a time would leave a ripple at each end.
-    raw = reader(path, preload=bool(slower), encoding="latin1", verbose="error")
+    # MNE scales an EDF trigger channel and then cuts off the fraction, so that 30.999 becomes 30.
+    # It leaves whole one that it must resample.
+    by_mne = bdf or any(header.samples[n] != fastest for n in triggers)
+    raw = (mne.io.read_raw_bdf if bdf else mne.io.read_raw_edf)(
+        path,
+        stim_channel="auto" if by_mne else None,
+        # Resampling a stretch at a time would leave a ripple at each end.
+        preload=bool(slower),
+        encoding="latin1",
+        verbose="error",
+    )
 
-    units = [header.units[n] for n in signals]
-    triggers = [kind == "stim" for kind in raw.get_channel_types()]
-    scales = np.where(triggers, 1, [_SCALED_BY_MNE.get(unit, 1) for unit in units])
+    scales = np.array([_SCALED_BY_MNE.get(header.units[n], 1) for n in signals], float)
+    scales[np.array(raw.get_channel_types()) == "stim"] = 1
     channels = tuple(
-        SentChannel(label=name, type="stim" * trigger, unit=unit.replace("\x83\xca", "µ"))
-        for name, unit, trigger in zip(raw.ch_names, units, triggers, strict=True)
+        SentChannel(
+            label=name,
+            type="stim" * (n in triggers),
+            unit=plain_micro(header.units[n].strip("\0 ")),
+        )
+        for name, n in zip(raw.ch_names, signals, strict=True)
     )
     said = raw.annotations
     texts = [text.encode("latin1").decode(errors="replace") for text in said.description]
@@ -76,6 +90,7 @@ def read_edf(path: Path) -> Source:
         notes,
         _private(header),
         read_some=partial(read_mne, raw, scales),
+        status=raw.ch_names.index("Status") if bdf and "Status" in raw.ch_names else None,
     )
 
 
@@ -93,9 +108,9 @@ def _read_header(path: Path) -> _Header:
     if len(rest) < 256 * count:
         raise HeartlockError("It holds no signal: it ends within its header.")
 
-    def column(start: int, width: int) -> list[str]:
+    def column(start: int, width: int, padding: str = "\0 ") -> list[str]:
         cells = rest[start * count : (start + width) * count]
-        return [cells[n * width : (n + 1) * width].strip("\0 ") for n in range(count)]
+        return [cells[n * width : (n + 1) * width].strip(padding) for n in range(count)]
 
     return _Header(
         patient=fixed[8:88].strip("\0 "),
@@ -105,7 +120,7 @@ def _read_header(path: Path) -> _Header:
         records=int(fixed[236:244].strip("\0 ")),
         record_s=float(fixed[244:252].strip("\0 ")),
         labels=column(0, 16),
-        units=column(96, 8),
+        units=column(96, 8, " "),
         samples=[int(cell) for cell in column(216, 8)],
     )
 

@@ -33,6 +33,7 @@ class Grid:
     """The position of each stretch's first sample."""
     positions: Callable[[Floats], Floats]
     times: Callable[[Floats], Floats]
+    uncertainties: Callable[[Floats], Floats] | None
     faults: pd.DataFrame
     notes: list[str]
 
@@ -43,6 +44,12 @@ class Grid:
     def onsets(self, stamps: Floats) -> Floats:
         """Seconds from the first sample, as the samples count them."""
         return self.positions(stamps) / self.sfreq
+
+    def markers(self, source: str, stamps: Floats, texts: list[str]) -> pd.DataFrame:
+        table = marker_table(source, self.onsets(stamps), texts)
+        if self.uncertainties is not None:
+            table["onset_uncertainty"] = self.uncertainties(self.positions(stamps)).round(6)
+        return table
 
     def spread(
         self,
@@ -64,13 +71,16 @@ class Grid:
         return block
 
 
-def place_samples(stamps: Floats, sfreq: float) -> Grid:
-    """Fit a stream's clock as the recorder would, and mark its gaps and jumps."""
+def place_samples(stamps: Floats, sfreq: float, offsets: Floats) -> Grid:
+    """Fit a stream's clock as the recorder would, and mark its gaps and jumps.
+
+    ``offsets`` has rows of a time, and how far the stamps have been moved there.
+    """
     span = min(round(5 * sfreq) + 1, len(stamps) - 1)
-    interval_s = float(np.median(stamps[span:] - stamps[:-span])) / span
+    interval_s = float(np.median(_lengths(stamps, span))) / span
     if not interval_s > 0:
         raise HeartlockError("Its samples' time stamps do not advance.")
-    notes, jumped = [], []
+    notes, jumped, unsure, uncertainties = [], [], [], None
     positions: Callable[[Floats], Floats]
     times: Callable[[Floats], Floats]
     if _is_free_running(stamps, sfreq, span):
@@ -95,9 +105,13 @@ def place_samples(stamps: Floats, sfreq: float) -> Grid:
         ticks = find_ticks(stamps, np.array([[len(stamps), 0.0]]), sfreq)
         # A file has no arrival times, so every step forward in its stamps is taken for a loss.
         ticks["arrival"] = ticks["stamp"]
+        ticks["sent"] -= np.interp(ticks["stamp"], *offsets.T) if len(offsets) else 0
         clock = fit_clock([(ticks, 0, len(stamps))], sfreq)
         firsts, places = np.array([s.start for s in clock.segments]), clock.grid_starts
-        positions, times = clock.positions, clock.times
+        positions, times, uncertainties = clock.positions, clock.times, clock.uncertainties
+        unsure = clock.unsure_spans()
+        if clock.advice:
+            notes.append(f"{clock.advice.partition('. ')[0]}. See onset_uncertainty.")
         jumped = [n for n, s in enumerate(clock.segments) if abs(s.jump_s) > SMALLEST_JUMP_S]
 
     starts = np.r_[firsts, len(stamps)]
@@ -120,18 +134,27 @@ def place_samples(stamps: Floats, sfreq: float) -> Grid:
             f"The stamps jump back. Events in {lengths[jumped].sum() / sfreq:.4g} s of the "
             f"recording may be misplaced, so that part is marked {CLOCK_JUMP}."
         )
+    doubted = np.reshape(
+        [*zip(places[jumped], (places + lengths)[jumped], strict=True), *unsure], (-1, 2)
+    )
     faults = marker_table(
         "clock",
-        np.r_[ends[gaps], places[jumped]] / sfreq,
-        [GAP] * len(gaps) + [CLOCK_JUMP] * len(jumped),
-        np.r_[missing[gaps], lengths[jumped]] / sfreq,
+        np.r_[ends[gaps], doubted[:, 0]] / sfreq,
+        [GAP] * len(gaps) + [CLOCK_JUMP] * len(doubted),
+        np.r_[missing[gaps], doubted[:, 1] - doubted[:, 0]] / sfreq,
     )
-    return Grid(sfreq, starts, places, positions, times, faults, notes)
+    return Grid(sfreq, starts, places, positions, times, uncertainties, faults, notes)
+
+
+def _lengths(stamps: Floats, span: int) -> Floats:
+    """The seconds that stretches of so many samples take, from all over the stream."""
+    every = 1 + len(stamps) // 100_000
+    return np.asarray(stamps[span::every] - stamps[:-span:every])
 
 
 def _is_free_running(stamps: Floats, sfreq: float, span: int) -> bool:
     """Whether nearly all stretches are off the nominal rate, and not just those with losses."""
     span = min(span, round(sfreq) + 1)
-    ratios = (stamps[span:] - stamps[:-span]) * sfreq / span
+    ratios = _lengths(stamps, span) * sfreq / span
     low, high = np.percentile(ratios, [5, 95])
     return bool(len(stamps) > 5 * span and (low > 1 + _LARGEST_DRIFT or high < 1 - _LARGEST_DRIFT))

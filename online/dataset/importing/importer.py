@@ -17,9 +17,9 @@ from heartlock.errors import HeartlockError
 from heartlock.online.dataset.declaration import RunHeader
 from heartlock.online.dataset.description import DatasetSettings
 from heartlock.online.dataset.events import OWN_EVENTS
-from heartlock.online.dataset.files import scratch_folder
+from heartlock.online.dataset.files import require_room, scratch_folder
 from heartlock.online.dataset.importing.describing import described
-from heartlock.online.dataset.importing.labels import by_participant, trials_of
+from heartlock.online.dataset.importing.labels import labels_of, trials_of
 from heartlock.online.dataset.importing.mapping import Mapping
 from heartlock.online.dataset.importing.privacy import anonymous
 from heartlock.online.dataset.importing.recordings import Recording, open_recording
@@ -49,6 +49,8 @@ class Importer:
     rehearsal: bool = False
     dry_run: bool = False
     _met: set[str] = field(default_factory=set, init=False)
+    _stems: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict, init=False)
+    """By participant, task and fingerprint."""
 
     def recordings(
         self,
@@ -69,7 +71,7 @@ class Importer:
                 try:
                     if fresh:
                         yield from self._write_recordings(fresh, participant, task, trials)
-                except HeartlockError as error:
+                except (HeartlockError, OSError) as error:
                     raise HeartlockError(f"{', '.join(map(str, paths))}: {error}") from None
 
     def trials(self, trials: pd.DataFrame, participant: str, task: str) -> Imported:
@@ -126,6 +128,10 @@ class Importer:
         earlier = self._earlier_trials(participant, task, refuse=trials is not None)
         mapping = self.mapping.model_copy(update={"practice_trials": 0} if earlier else {})
         tables = map_events([r.markers for r in recordings], mapping, trials, earlier)
+        if not self.dry_run:
+            require_room(
+                self.root, sum(r.source.n_times * len(r.channels.names) for r in recordings)
+            )
         for recording, events in zip(recordings, tables, strict=True):
             told = [*recording.notes(), *notes, *self._event_notes(recording, events)]
             imported = {
@@ -176,21 +182,27 @@ class Importer:
             earlier_trials=earlier,
         )
         self._met.add(participant)
+        self._stems.pop((participant, task), None)
         if not self.dry_run:
             sidecar = {"Heartlock": facts}
             write_run(self.root, header, events, signal, dataset=self.dataset, sidecar=sidecar)
         return f"sub-{participant}_task-{task}_run-{number}"
 
-    def _runs(self, participant: str | None, task: str) -> list[Run]:
-        if not (self.root / "dataset_description.json").exists():
-            return []
-        return [run for run in find_runs(self.root, task) if participant in (None, run.participant)]
+    def _runs(self, participant: str, task: str) -> list[Run]:
+        started = (self.root / "dataset_description.json").exists()
+        return find_runs(self.root, task, participant) if started else []
 
     def _imported_as(self, fingerprint: str, participant: str | None, task: str) -> str | None:
-        for run in self._runs(participant, task):
-            imported = run.read_sidecar().get("Heartlock", {}).get("imported", {})
-            if imported.get("fingerprint") == fingerprint:
-                return run.stem
+        for label in [participant] if participant else self._participants():
+            # Read anew for each file, a large dataset's sidecars would outlast the import.
+            if participant or (label, task) not in self._stems:
+                self._stems[label, task] = {
+                    facts["imported"]["fingerprint"]: run.stem
+                    for run in self._runs(label, task)
+                    if "imported" in (facts := run.read_sidecar().get("Heartlock", {}))
+                }
+            if stem := self._stems[label, task].get(fingerprint):
+                return stem
         return None
 
     def _earlier_trials(self, participant: str, task: str, refuse: bool) -> int:
@@ -203,8 +215,9 @@ class Importer:
         return int(indices.max()) if len(indices) else 0
 
     def _participants(self) -> set[str]:
-        folders = [*self.root.glob("sub-*"), *self.root.glob("sourcedata/sub-*")]
-        return {folder.name.removeprefix("sub-") for folder in folders} | self._met
+        folders = (folder for folder in (self.root, self.root / "sourcedata") if folder.is_dir())
+        names = (entry.name for folder in folders for entry in folder.iterdir())
+        return {name[4:] for name in names if name.startswith("sub-")} | self._met
 
     def _free_participant(self) -> str:
         taken = [int(label) for label in self._participants() if label.isdecimal()]
@@ -222,7 +235,7 @@ class Importer:
 
 
 def _only_participant(trials: pd.DataFrame) -> str:
-    labels = list(by_participant(trials))
+    labels = list(labels_of(trials))
     if len(labels) != 1:
         raise HeartlockError(
             f"The trial table has {len(labels)} participants. Say whose recording this is, with "

@@ -27,23 +27,28 @@ def label_in(path: Path, key: str) -> str | None:
     return found[1] if found else None
 
 
+def labels_of(trials: pd.DataFrame) -> dict[str, object]:
+    """Each participant's label, and their ID as the table has it."""
+    labels: dict[str, object] = {}
+    for given in trials["participant"].dropna().unique():
+        if (label := as_label(given)) in labels:
+            raise HeartlockError(f"Two IDs in the trial table, one {given!r}, become {label!r}.")
+        labels[label] = given
+    return labels
+
+
 def by_participant(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Each participant's rows, in their order."""
-    tables = {}
-    for given, rows in trials.groupby("participant", sort=False):
-        if (label := as_label(given)) in tables:
-            raise HeartlockError(f"Two IDs in the trial table, one {given!r}, become {label!r}.")
-        tables[label] = rows
-    return tables
+    groups = trials.groupby("participant", sort=False)
+    return {label: groups.get_group(given) for label, given in labels_of(trials).items()}
 
 
 def trials_of(trials: pd.DataFrame, participant: str) -> pd.DataFrame:
     """One participant's rows. A spreadsheet drops leading zeros, so 7 serves for 007."""
-    tables = by_participant(trials)
-    if participant in tables:
-        return tables[participant]
-    alike = [label for label in tables if label.lstrip("0") == participant.lstrip("0")]
+    labels = labels_of(trials)
+    alike = [label for label in labels if label.lstrip("0") == participant.lstrip("0")]
+    alike = [participant] if participant in alike else alike
     if len(alike) != 1:
-        listed = ", ".join(list(tables)[:12]) + ", ..." * (len(tables) > 12)
+        listed = ", ".join(list(labels)[:12]) + ", ..." * (len(labels) > 12)
         raise HeartlockError(f"The trial table has no participant {participant}. It has: {listed}.")
-    return tables[alike[0]]
+    return trials[trials["participant"] == labels[alike[0]]]

@@ -8,18 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
 
 from heartlock.arrays import Singles
 from heartlock.errors import HeartlockError
-from heartlock.online.dataset.events import GAP, NOT_FINITE
 from heartlock.online.dataset.importing.channels import Channels, read_channels
 from heartlock.online.dataset.importing.describing import plain_types
 from heartlock.online.dataset.importing.mapping import Mapping
 from heartlock.online.dataset.importing.privacy import redact
-from heartlock.online.dataset.importing.source import Source, marker_table
+from heartlock.online.dataset.importing.scanning import scan
+from heartlock.online.dataset.importing.source import LIMITS, Source
 from heartlock.online.dataset.signal import Signal
-from heartlock.progress import progress
+from heartlock.progress import working
 
 FORMATS = (".xdf", ".vhdr", ".bdf", ".edf")
 _SHORTEST_SUGGESTION_S, _SUGGESTION_S = 8, 30
@@ -45,7 +44,7 @@ class Recording:
         source, channels = self.source, self.channels
 
         def blocks() -> Iterator[Singles]:
-            for span in _shown(source, f"Writing {self.path.name}"):
+            for span in source.spans(f"Writing {self.path.name}"):
                 block = source.read(*span)
                 block = block if (channels.scales == 1).all() else block * channels.scales
                 block = block.astype(np.float32, order="C", copy=False)
@@ -68,7 +67,7 @@ class Recording:
             return self.source.notes
         note = "No channel is named ECG. If there is one, name it with --ecg or in the mapping."
         if self.duration_s >= _SHORTEST_SUGGESTION_S:
-            with Console(stderr=True).status("Looking for heartbeats"):
+            with working("Looking for heartbeats"):
                 lead = self._likely_ecg()
             note += f" There seem to be heartbeats in {' minus '.join(lead)}." * bool(lead)
         return [*self.source.notes, note]
@@ -88,9 +87,11 @@ class Recording:
 def open_recording(path: Path, mapping: Mapping, scratch: Path) -> Recording:
     """Read all but the samples. ``scratch`` is an empty folder, to be kept until they are read."""
     with _as_readable_error(path):
-        source = _read(path, mapping, scratch)
+        with working(f"Opening {path.name}"):
+            source = _read(path, mapping, scratch)
+        _check_size(source)
         channels = read_channels(source, mapping)
-        found = [*source.markers, *_scan(source, channels, f"Reading {path.name}")]
+        found = [*source.markers, *scan(source, channels, f"Reading {path.name}")]
         fingerprint = _fingerprint(source.data_file)
     markers = pd.concat(found, ignore_index=True).sort_values("onset", kind="stable")
     # Some amplifiers also report each return of the trigger lines to 0.
@@ -141,38 +142,10 @@ def _fingerprint(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _shown(source: Source, description: str) -> Iterator[tuple[int, int]]:
-    spans = list(source.spans())
-    yield from progress(spans, description) if len(spans) > 10 else spans
-
-
-def _scan(source: Source, channels: Channels, description: str) -> Iterator[pd.DataFrame]:
-    """The markers that lie in the samples: triggers, and values that are no numbers."""
-    triggers = [n for n, kind in enumerate(channels.types) if kind == "stim"]
-    if not triggers and source.read_some:
-        return
-    levels, broken = [], []
-    for span in _shown(source, description):
-        block = source.read_some(triggers, *span) if source.read_some else source.read(*span)
-        level = block if source.read_some else block[:, triggers]
-        levels.append(np.nan_to_num(level, posinf=0, neginf=0).astype(np.int64))
-        broken.append(~np.isfinite(block.sum(axis=1)))
-
-    edges = np.flatnonzero(np.diff(np.concatenate(broken), prepend=False, append=False))
-    starts, lengths = edges[::2] / source.sfreq, np.diff(edges)[::2] / source.sfreq
-    if len(starts):
-        source.notes.append(f"NaN or infinite values are stored as 0, and marked {NOT_FINITE}.")
-        yield marker_table("samples", starts, [NOT_FINITE] * len(starts), lengths)
-
-    received = np.ones(source.n_times, bool)
-    for table in source.markers:
-        for onset, duration in table.loc[table["text"] == GAP, ["onset", "duration"]].to_numpy():
-            received[round(onset * source.sfreq) : round((onset + duration) * source.sfreq)] = False
-    samples = np.flatnonzero(received)
-    for channel, level in zip(triggers, np.concatenate(levels)[received].T, strict=True):
-        # The bits above 16 are BioSemi's status, and unconnected lines above 8 float high.
-        codes = np.where(level == -1, 0, level) & 0xFFFF
-        codes &= ~(np.bitwise_and.reduce(codes) & 0xFF00)
-        changes = np.flatnonzero(np.diff(codes)) + 1
-        onsets = samples[changes] / source.sfreq
-        yield marker_table(channels.names[channel], onsets, codes[changes].astype(str))
+def _check_size(source: Source) -> None:
+    hours = source.n_times / source.sfreq / 3600
+    sizes = {"channels": len(source.channels), "samples a second": source.sfreq, "hours": hours}
+    sizes["markers"] = sum(map(len, source.markers))
+    for what, size in sizes.items():
+        if size > LIMITS[what]:
+            raise HeartlockError(f"It has {size:,.0f} {what}, and the limit is {LIMITS[what]:,}.")

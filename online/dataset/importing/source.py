@@ -1,6 +1,7 @@
 """A recording as another program saved it, before anything is made of it."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from heartlock.arrays import Floats
 from heartlock.online.dataset.signal import BLOCK_VALUES, Physio
 from heartlock.online.rig.channels import SentChannel
+from heartlock.progress import progress
+
+LIMITS = {"channels": 2048, "samples a second": 100_000, "hours": 168, "markers": 500_000}
 
 
 @dataclass
@@ -34,12 +38,19 @@ class Source:
     physio: Physio | None = None
     read_some: Callable[[list[int], int, int], NDArray[Any]] | None = None
     """As ``read``, for some channels. Only a format that cannot hold NaN gives this."""
+    status: int | None = None
+    """The channel that is BioSemi's status word."""
 
-    def spans(self) -> Iterator[tuple[int, int]]:
-        """The whole recording, in stretches that are small enough to read."""
+    def spans(self, description: str) -> Iterable[tuple[int, int]]:
+        """The whole recording, in stretches that are small enough to read. Many show progress."""
         step = max(1, BLOCK_VALUES // len(self.channels))
-        for start in range(0, self.n_times, step):
-            yield start, min(start + step, self.n_times)
+        spans = [(start, min(start + step, self.n_times)) for start in range(0, self.n_times, step)]
+        return progress(spans, description) if len(spans) > 10 else spans
+
+
+def plain_micro(unit: str) -> str:
+    """A unit that was read as Latin-1, with its micro sign in UTF-8 or Shift JIS put right."""
+    return re.sub("\xc2\xb5|\xce\xbc|\x83\xca", "µ", unit)
 
 
 def read_mne(

@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyxdf
 from numpy.typing import NDArray
-from rich.console import Console
 
 from heartlock.arrays import Floats
 from heartlock.errors import HeartlockError
@@ -19,7 +18,7 @@ from heartlock.online.dataset.importing.channels import channel_type, microvolts
 from heartlock.online.dataset.importing.grid import Grid, place_samples
 from heartlock.online.dataset.importing.mapping import Mapping
 from heartlock.online.dataset.importing.privacy import is_personal
-from heartlock.online.dataset.importing.source import Source, marker_table, read_rows
+from heartlock.online.dataset.importing.source import Source, read_rows
 from heartlock.online.dataset.signal import Physio
 from heartlock.online.rig.channels import SentChannel, count_factor
 
@@ -33,6 +32,8 @@ class _Stream:
     channels: tuple[SentChannel, ...]
     stamps: Floats
     """On the recording computer's clock."""
+    offsets: Floats
+    """Rows of a time on that clock, and what was added to the sender's to make it."""
     texts: list[str] | None
     """None for a signal, whose samples are in ``file``."""
     file: Path
@@ -54,11 +55,9 @@ def read_xdf(path: Path, mapping: Mapping, scratch: Path) -> Source:
     streams = [_stream(stream, scratch) for stream in loaded]
     signals = [stream for stream in streams if stream.texts is None and len(stream.stamps) > 1]
     main = _main_stream(streams, signals, mapping)
-    grid = place_samples(main.stamps, main.sfreq)
+    grid = place_samples(main.stamps, main.sfreq, main.offsets)
     markers = [
-        marker_table(stream.name, grid.onsets(stream.stamps), stream.texts)
-        for stream in streams
-        if stream.texts
+        grid.markers(stream.name, stream.stamps, stream.texts) for stream in streams if stream.texts
     ]
     others = [stream for stream in signals if stream is not main]
     ecg_stream, physio = _separate_ecg(main, others, grid, mapping)
@@ -91,9 +90,8 @@ def _load(path: Path, scratch: Path) -> tuple[list[dict[str, Any]], list[str]]:
             raise HeartlockError("It is no XDF file.")
         size = path.stat().st_size
         whole = _whole_chunks(file, size)
-        with Console(stderr=True).status("Reading the streams"):
-            readable = io.BufferedReader(_Beginning(file, whole), 2**20)
-            streams, _ = pyxdf.load_xdf(readable, on_chunk=spill, dejitter_timestamps=False)
+        readable = io.BufferedReader(_Beginning(file, whole), 2**20)
+        streams, _ = pyxdf.load_xdf(readable, on_chunk=spill, dejitter_timestamps=False)
     notes = []
     if whole < size or any("footer" not in stream for stream in streams):
         notes.append("The file is cut short, or was never closed. What it holds is imported.")
@@ -199,6 +197,7 @@ def _stream(loaded: dict[str, Any], scratch: Path) -> _Stream:
         )
         for number, channel in enumerate(described, 1)
     )
+    offsets = loaded["clock_values"]
     texts = None if _is_signal(info) else [" ".join(map(str, sample)) for sample in values]
     return _Stream(
         info["stream_id"],
@@ -207,6 +206,7 @@ def _stream(loaded: dict[str, Any], scratch: Path) -> _Stream:
         float(_text(info, "nominal_srate")),
         channels,
         loaded["time_stamps"],
+        np.column_stack([np.add(loaded["clock_times"], offsets), offsets]),
         texts,
         scratch / str(info["stream_id"]),
         getattr(values, "dtype", np.dtype(object)),
@@ -253,7 +253,7 @@ def _separate_ecg(
             continue
         if stream is main:
             break
-        own = place_samples(stream.stamps, stream.sfreq)
+        own = place_samples(stream.stamps, stream.sfreq, stream.offsets)
         values = own.spread(stream.read, len(labels), 0, own.n_times, np.nan)[:, lead]
         sent = [stream.channels[n] for n in lead]
         values = values * [(microvolts_in(each.unit) or 1) * each.factor for each in sent]

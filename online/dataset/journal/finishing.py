@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heartlock.errors import HeartlockError
+from heartlock.online.dataset.files import require_room
 from heartlock.online.dataset.journal.not_finite import never_finite, not_finite_rows
 from heartlock.online.dataset.journal.placing import (
     on_grid,
@@ -82,6 +83,7 @@ def _build(journal: Journal, root: Path) -> Built | None:
             return None
         events["onset"] = events["time"] - events["time"].min()
     else:
+        require_room(root, eeg.length * len(eeg.layout.names))
         untag_across_gaps(events, ecg or eeg, setup.ecg_lag_s if ecg else lags.amplifier_lag_s)
         signal, sidecar = _signal(journal, eeg, ecg, lags), dict(setup.hardware)
         placed = on_grid(events, eeg, lags)

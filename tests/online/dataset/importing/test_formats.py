@@ -1,11 +1,15 @@
 """BrainVision, EDF and BDF files, and the real recordings of every format."""
 
+import shutil
+from types import SimpleNamespace
+
 import mne
 import numpy as np
 import pandas as pd
 import pytest
 import pyxdf
 
+from heartlock.online.dataset.importing import source
 from support.lab_files import brainvision, edf, noise
 from support.validator import bids_issues
 
@@ -76,7 +80,8 @@ def test_biosemi_triggers_are_read_under_status_bits_and_a_pair_gives_the_ecg(la
     status = np.full(400, 0x1CFF00)
     status[50:55] += 31
     status[55:60] += 7
-    status[200:] += 0x10000
+    status[:30] += 0x10000
+    status[200:] += 0x20000
     signals = {"A1": counts(), "EXG1": counts(seed=1) + 30000, "EXG2": counts(seed=2)}
     file = edf(tmp_path / "a.bdf", signals | {"Status": status.reshape(4, 100)})
     lab(file, "--ecg", "exg1", "--ecg", "EXG2", mapping='[rename]\nA1 = "Fp1"')
@@ -85,6 +90,52 @@ def test_biosemi_triggers_are_read_under_status_bits_and_a_pair_gives_the_ecg(la
     lead = (signals["EXG1"] - signals["EXG2"]).ravel()
     np.testing.assert_allclose(1e6 * lab.run.read_ecg(), lead, atol=0.01)
     assert lab.run.read_raw().ch_names[0] == "Fp1"
+
+
+def test_no_heartbeat_may_span_a_pause_in_a_biosemi_recording(lab, tmp_path):
+    status = np.zeros((4, 100))
+    status[[0, 2]] = 0x10000
+    assert "paused 1 time" in lab(edf(tmp_path / "a.bdf", {"ECG": counts(), "Status": status}))
+    assert np.flatnonzero(np.isnan(lab.run.read_ecg())).tolist() == [200]
+
+
+def test_codes_that_an_edf_has_scaled_are_rounded_across_blocks(lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_VALUES", 2 * 50)
+    codes = np.zeros(400)
+    codes[50:55], codes[95:105], codes[399] = 31, 7, 100
+    # As MNE exports it: the codes' range is spread over the digital one.
+    digital = np.rint(codes / 100 * 65535 - 32768).reshape(4, 100)
+    file = edf(tmp_path / "a.edf", {"Fz": counts(), "Trigger": digital})
+    content = bytearray(file.read_bytes())
+    for field, limit in ((104, b"0       "), (112, b"100     ")):
+        content[256 + 3 * field + 8 : 256 + 3 * field + 16] = limit
+    file.write_bytes(content)
+    lab(file)
+    found = lab.run.read_events()[["sample", "value"]].to_numpy().tolist()
+    assert found == [[50, 31], [95, 7], [399, 100]]
+
+
+@pytest.mark.parametrize("unit", ["uV\0\0", "\xc2\xb5V", "\xce\xbcV", "\x83\xcaV", "uv"])
+def test_microvolts_are_read_however_an_edf_spells_them(lab, tmp_path, unit):
+    lab(edf(tmp_path / "a.edf", {"Fz": counts(), "ECG": counts(seed=1)}, {"ECG": unit}))
+    np.testing.assert_allclose(1e6 * lab.run.read_ecg(), counts(seed=1).ravel(), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"),
+    [({"markers": 50}, "under misc"), ({"channels": 1}, "2 channels"), ({"hours": 0}, "hours")],
+)
+def test_a_file_beyond_the_limits_is_refused(lab, tmp_path, monkeypatch, limit, said):
+    monkeypatch.setitem(source.LIMITS, *next(iter(limit.items())))
+    file = edf(tmp_path / "a.bdf", {"Fz": counts(), "Trigger": counts(seed=1)})
+    assert said in lab(file, fails=True)
+    assert lab.runs == []
+
+
+def test_a_file_that_the_disk_has_no_room_for_is_refused(lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=20_000))
+    assert "GB free" in lab(brainvision(tmp_path), fails=True)
+    assert lab.runs == []
 
 
 def test_slower_edf_channels_are_brought_to_the_common_rate(lab, tmp_path):

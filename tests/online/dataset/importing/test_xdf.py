@@ -3,6 +3,7 @@ import pytest
 
 from heartlock.simulation.body import Body
 from support.lab_files import noise, stream, xdf
+from support.stamps import START, polled, stamped
 
 RATE = 250
 LABELS = ("Fz", "Cz", "ECG")
@@ -36,6 +37,15 @@ def test_events_land_on_their_samples_through_drift_loss_and_another_clock(lab, 
     stored = 1e6 * lab.run.read_raw().get_data().T
     np.testing.assert_allclose(stored[kept], noise(len(kept)), rtol=1e-6)
     assert np.flatnonzero(np.isnan(lab.run.read_ecg())).tolist() == list(range(20_000, 20_130))
+
+
+def test_a_connector_on_another_pc_that_keeps_step_with_its_timer_is_reported(lab, tmp_path):
+    sent = stamped(120, 0, RATE, 2, 5, 0.0002, latency=polled(0.02, 0.75))
+    offsets = [(t, 3e-5 * (t - START)) for t in START + np.arange(0, 120, 5)]
+    markers = stream("Task", [START + 60 * (1 + 3e-5)], ["go"])
+    assert "keep step" in lab(xdf(tmp_path / "a.xdf", eeg(sent.stamps, offsets=offsets), markers))
+    (event,) = lab.run.read_events().query("trial_type == 'go'").itertuples()
+    assert 0.005 < abs(event.onset - 60) < event.onset_uncertainty < 0.012
 
 
 def test_a_restarted_computer_is_followed_by_its_offsets(lab, tmp_path):
