@@ -2,31 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from heartlock.arrays import Floats, Ints
 from heartlock.online.clock.breaks import (
     LONGEST_POLL_S,
     SMALLEST_STEP_S,
     find_breaks,
-    jitter_of,
-    lateness,
     smallest_loss_s,
 )
+from heartlock.online.clock.regression import regress
 from heartlock.online.clock.shifts import find_shifts
 from heartlock.online.clock.steps import NO_STEPS, Steps
-from heartlock.online.clock.teeth import LEAST_DOUBT_S, advice, find_teeth
+from heartlock.online.clock.teeth import advice, find_teeth
 from heartlock.online.clock.ticks import Ticks, informative
-
-# A crystal's rate follows the temperature, so the fit bends this often.
-KNOT_S = 600.0
-# Before a recording shows its own rate, it is taken to be within this of the nominal one.
-RATE_SD = 1e-4
-# An uncertainty is a limit, and holds this many standard errors.
-STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True)
@@ -62,8 +54,8 @@ class Clock:
     """By what share the samples come faster than ``sfreq``, judged apart from the fit."""
     knot_times: Floats
     knot_positions: Floats
-    doubts: tuple[Floats, Floats]
-    """Positions, and how far off their times may be."""
+    doubts: Floats
+    """A row of positions, and one of how far off their times may be."""
     tooth_s: float
     """The height of the slow teeth that a timer gives its stamps, or may give them; else 0."""
     advice: str | None
@@ -146,68 +138,98 @@ def fit_clock(
     earlier
         The ``steps`` of the previous fit, if there is one connection and it has grown since.
     """
-    pieces: list[Ticks] = []
-    starts: list[int] = []
-    restarts, settled, doubted, tooth_s, shown = [], [], [], 0.0, False
-    for all_ticks, first, stop in connections:
-        ticks = informative(all_ticks, sfreq).copy()
-        teeth = find_teeth(ticks, sfreq, earlier)
-        ticks["stamp"] -= teeth.error_s
-        doubted.append((ticks["index"], teeth.doubt_s))
-        tooth_s, shown = max((tooth_s, shown), (teeth.height_s, teeth.shown))
-        breaks, prompt = find_breaks(ticks, sfreq)
-        restarts.append(len(pieces))
-        starts += [first, *(int(ticks["index"][tick - 1]) + 1 for tick in breaks)]
-        parts = zip(np.split(ticks, breaks), np.split(prompt, breaks), strict=True)
-        pieces += [part[sound] if sound.any() else part for part, sound in parts]
-        settled.append(stop if prompt[-1] else int(pieces[-1]["index"][-1]) + 1)
-    stops = [*starts[1:], connections[-1][2]]
-    knots = np.linspace(starts[0], stops[-1], 2 + int((stops[-1] - starts[0]) / sfreq / KNOT_S))
-    levels, drift, errors = _regress(pieces, knots, list(zip(starts, stops, strict=True)), sfreq)
-    shifts = find_shifts(pieces, levels, restarts, smallest_loss_s(ticks, sfreq))
-    jumps = shifts.total
-    true_rate = 1 / (1 / sfreq + drift[-1] / (knots[-1] - knots[0]))
-    lost = np.maximum(0, np.rint(np.diff(levels - jumps, prepend=np.inf) * true_rate)).astype(int)
+    fitted = [_connection(*each, sfreq, earlier) for each in connections]
+    pieces = [piece for each in fitted for piece in each.pieces]
+    starts = [start for each in fitted for start in each.starts]
+    restarts = np.cumsum([0, *(len(each.pieces) for each in fitted[:-1])]).tolist()
+    spans = list(pairwise([*starts, connections[-1][2]]))
+    # It shows best how the connector stamps.
+    longest = max(fitted, key=lambda each: sum(map(len, each.pieces)))
+    line = regress(pieces, spans, sfreq)
+    shifts = find_shifts(pieces, line.levels, restarts, longest.smallest_loss_s)
+    jumps, knots = shifts.total, line.knots
+    levels = line.levels - jumps
+    true_rate = 1 / (1 / sfreq + line.drift[-1] / (knots[-1] - knots[0]))
+    lost = np.maximum(0, np.rint(np.diff(levels, prepend=np.inf) * true_rate)).astype(int)
+    of_teeth = np.concatenate([each.doubts for each in fitted], axis=1)
+    # Nothing says at which of its latencies the connector was calibrated.
+    of_latency = float(np.ptp((jumps - shifts.of_clock).clip(-LONGEST_POLL_S, LONGEST_POLL_S)))
 
     segments: list[Segment] = []
     times, positions, doubts = [], [], []
-    indices, of_teeth = (np.concatenate(column) for column in zip(*doubted, strict=True))
-    # Nothing says at which of its latencies the connector was calibrated.
-    of_latency = float(np.ptp((jumps - shifts.of_clock).clip(-LONGEST_POLL_S, LONGEST_POLL_S)))
-    spacing = np.median(np.diff(ticks["index"])) if len(ticks) > 1 else 0
-    for n, (start, stop) in enumerate(zip(starts, stops, strict=True)):
+    for n, ((start, stop), lost_so_far) in enumerate(zip(spans, np.cumsum(lost), strict=True)):
+        at = np.unique([start, *knots[(knots > start) & (knots < stop - 1)], stop - 1])
+        times.append(at / sfreq + levels[n] + np.interp(at, knots, line.drift))
+        positions.append(at + lost_so_far)
+        at = np.append(np.arange(start, stop - 1, sfreq), stop - 1)
+        doubt = np.interp(at, *of_teeth) + line.uncertainties_s[n] + of_latency
+        doubts.append([at + lost_so_far, doubt])
+
         # A chunk or so after the start belongs to its first tick; more was set aside as late.
-        placed = int(pieces[n]["index"][0] - 2 * spacing)
-        unsure = (int(pieces[n - 1]["index"][-1]) + 1 if n else start, max(start, placed))
+        placed = max(start, int(pieces[n]["index"][0] - 2 * longest.chunk))
+        unsure = (int(pieces[n - 1]["index"][-1]) + 1 if n else start, placed)
         cause: Literal["start", "gap", "restart", "jump"] = "gap" if lost[n] else "jump"
         if n in restarts:
             cause = "restart" if n else "start"
-            unsure = (settled[restarts.index(n) - 1] if n else start, start)
-        each_second = np.append(np.arange(start, stop - 1, sfreq), stop - 1)
-        doubt = np.interp(each_second, indices, of_teeth) + errors[n] + of_latency
-        doubts.append([each_second + lost[: n + 1].sum(), doubt])
-        moved = float(jumps[n]), float(shifts.of_clock[n])
-        if cause == "jump" and abs(jumps[n] - jumps[n - 1]) < max(SMALLEST_STEP_S, 1.3 * tooth_s):
+            unsure = (fitted[restarts.index(n) - 1].settled_until if n else start, start)
+        moved, worst = (float(jumps[n]), float(shifts.of_clock[n])), float(doubt.max())
+        slight = abs(jumps[n] - jumps[n - 1]) < max(SMALLEST_STEP_S, 1.3 * longest.tooth_s)
+        if cause == "jump" and slight:
             # A wrap or a busy moment moves the stamps, and breaks nothing.
-            worst = max(segments[-1].uncertainty_s, float(doubt.max()))
+            worst = max(worst, segments[-1].uncertainty_s)
             segments[-1] = replace(segments[-1], stop=stop, uncertainty_s=worst)
         else:
-            worst = float(doubt.max())
             segments.append(Segment(start, stop, cause, int(lost[n]), *moved, worst, unsure))
-        at = np.unique([start, *knots[(knots > start) & (knots < stop - 1)], stop - 1])
-        times.append(at / sfreq + levels[n] - jumps[n] + np.interp(at, knots, drift))
-        positions.append(at + lost[: n + 1].sum())
     return Clock(
         sfreq,
         tuple(segments),
-        settled[-1],
+        fitted[-1].settled_until,
         shifts.delay_s,
-        _rate_error(ticks, sfreq),
+        longest.rate_error,
         np.maximum.accumulate(np.concatenate(times)),
         np.concatenate(positions).astype(float),
-        tuple(np.concatenate(doubts, axis=1)),
-        tooth_s,
-        advice(tooth_s, int(spacing), sfreq) if shown else None,
+        np.concatenate(doubts, axis=1),
+        longest.tooth_s,
+        longest.advice,
+        fitted[-1].steps,
+    )
+
+
+@dataclass(frozen=True)
+class _Connection:
+    """What one connection's ticks show by themselves."""
+
+    pieces: list[Ticks]
+    """The prompt ticks of each segment, with any teeth taken off."""
+    starts: list[int]
+    settled_until: int
+    doubts: Floats
+    chunk: int
+    smallest_loss_s: float
+    rate_error: float
+    tooth_s: float
+    advice: str | None
+    steps: Steps
+
+
+def _connection(ticks: Ticks, first: int, stop: int, sfreq: float, earlier: Steps) -> _Connection:
+    ticks = informative(ticks, sfreq)
+    teeth = find_teeth(ticks, sfreq, earlier)
+    ticks["stamp"] -= teeth.error_s
+    breaks, prompt = find_breaks(ticks, sfreq)
+    parts = zip(np.split(ticks, breaks), np.split(prompt, breaks), strict=True)
+    pieces = [part if sound.all() or not sound.any() else part[sound] for part, sound in parts]
+    chunk = int(np.median(np.diff(ticks["index"]))) if len(ticks) > 1 else 0
+    return _Connection(
+        pieces,
+        [first, *(int(ticks["index"][tick - 1]) + 1 for tick in breaks)],
+        stop if prompt[-1] else int(pieces[-1]["index"][-1]) + 1,
+        np.array([ticks["index"], teeth.doubt_s]),
+        chunk,
+        smallest_loss_s(ticks, sfreq),
+        _rate_error(ticks, sfreq),
+        teeth.height_s,
+        advice(teeth.height_s, chunk, sfreq) if teeth.shown else None,
         teeth.steps,
     )
 
@@ -219,35 +241,3 @@ def _rate_error(ticks: Ticks, sfreq: float) -> float:
         return 0.0
     samples, seconds = (ticks[key][apart:] - ticks[key][:-apart] for key in ("index", "stamp"))
     return float(np.median(samples / sfreq / np.maximum(seconds, 1e-9))) - 1
-
-
-def _regress(
-    pieces: list[Ticks], knots: Floats, spans: list[tuple[int, int]], sfreq: float
-) -> tuple[Floats, Floats, list[float]]:
-    """Least squares of lateness: a level for each segment, and one drift that all share."""
-
-    def ramps(index: Floats) -> Floats:
-        return np.asarray(np.clip(index[:, None], knots[:-1], knots[1:]) - knots[:-1]) / sfreq
-
-    lates = [lateness(piece, sfreq) for piece in pieces]
-    designs = [ramps(piece["index"]) for piece in pieces]
-    x_means, levels = np.array([x.mean(0) for x in designs]), np.array([y.mean() for y in lates])
-    x = np.concatenate([x - mean for x, mean in zip(designs, x_means, strict=True)])
-    y = np.concatenate([y - mean for y, mean in zip(lates, levels, strict=True)])
-    variance = max(jitter_of(y), 1e-6) ** 2
-    precision = x.T @ x / variance + np.eye(x.shape[1]) / RATE_SD**2
-    covariance = np.linalg.inv(precision)
-    slopes = covariance @ x.T @ y / variance
-    residuals = y - x @ slopes
-    variance = max(variance, float(np.mean(residuals**2)))
-    # What the fit does not follow, such as low teeth, does not average out as jitter does.
-    unfollowed = min(LEAST_DOUBT_S, np.sqrt(variance))
-    errors = []
-    parts = np.split(residuals, np.cumsum([len(piece) for piece in pieces])[:-1])
-    for span, mean, part in zip(spans, x_means, parts, strict=True):
-        ends = ramps(np.array(span)) - mean
-        standard = np.sqrt(variance / len(part) + (ends @ covariance * ends).sum(1).max())
-        width = max(1, round(len(part) * min(1, KNOT_S * sfreq / (span[1] - span[0])) / 8))
-        astray = np.abs(uniform_filter1d(part, width)).max() - 3 * np.sqrt(variance / width)
-        errors.append(float(STANDARD_ERRORS * standard + 2 * max(0, astray) + unfollowed))
-    return levels - x_means @ slopes, ramps(knots) @ slopes, errors

@@ -50,7 +50,7 @@ def find_ticks(stamps: Floats, pulls: Floats, sfreq: float, first: int = 0) -> T
 
 
 def informative(ticks: Ticks, sfreq: float) -> Ticks:
-    """The chunks' own ticks where stamps come in chunks, and otherwise all."""
-    chunked = ticks[ticks["ends_chunk"]]
-    seconds, chunked_seconds = (len(np.unique(t["index"] // sfreq)) for t in (ticks, chunked))
-    return chunked if len(chunked) >= 4 and chunked_seconds > seconds / 2 else ticks
+    """A copy of the chunks' own ticks where stamps come in chunks, and otherwise of all."""
+    ends, second = ticks["ends_chunk"], ticks["index"] // sfreq
+    seconds, chunked_seconds = (1 + np.count_nonzero(np.diff(s)) for s in (second, second[ends]))
+    return ticks[ends] if ends.sum() >= 4 and chunked_seconds > seconds / 2 else ticks.copy()

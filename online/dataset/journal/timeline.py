@@ -63,9 +63,12 @@ def lay_out(parts: list[Part]) -> Timeline | None:
         ticks["index"] += count
         if len(ticks):
             layout, stop = layout or own, count + len(stamps)
-            connections.append((ticks_to_local(ticks, part.offsets), count, stop))
+            ticks = ticks_to_local(ticks, part.offsets)
+            connections.append((ticks, count, stop))
             used.append((part, count, stop))
             count = stop
+        # The stamps are mapped into memory, and the fit needs only the ticks.
+        del stamps, pulls
     if layout is None:
         return None
     return Timeline(layout, fit_clock(connections, layout.stream.sfreq), tuple(used))
