@@ -1,6 +1,6 @@
 """Fitting against SciPy's L-BFGS-B with 10 starts on a numba likelihood, by CPU time on one core.
 
-    python benchmarks/behaviour.py [coins] [weather] [commands]
+    python benchmarks/behaviour.py [coins] [weather] [truth] [commands]
 
 Needs the two papers' trial tables under $HEARTLOCK_REFERENCE_DATA/behaviour. The peer is written
 here from the papers' equations, and shares no code with heartlock's models. The last part
@@ -21,13 +21,17 @@ from numba import njit
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
+from heartlock.analysis.behaviour import summaries
 from heartlock.analysis.behaviour.course import in_order
 from heartlock.analysis.behaviour.fitting.hierarchical import fit_hierarchy
 from heartlock.analysis.behaviour.fitting.maximum_likelihood import fit_each
 from heartlock.analysis.behaviour.models import coins, weather
+from heartlock.analysis.behaviour.models.definition import SIDES
+from heartlock.analysis.behaviour.procedure import Procedure
 from heartlock.analysis.behaviour.schedule import schedule_of
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.tables import read_trials
+from heartlock.analysis.statistics.group import t_test
 
 FILES = {"coins": "correa2018-trials.csv", "weather": "fouragnan2024-trials.csv"}
 SETTINGS = BehaviourSettings()
@@ -45,9 +49,12 @@ def trials_of(task):
     return read_trials(folder / FILES[task], task)
 
 
+def answers_of(task):
+    return in_order(trials_of(task).dropna(subset="choice"), task)
+
+
 def series_of(task):
-    answers = in_order(trials_of(task).dropna(subset="choice"), task)
-    series = schedule_of(answers, task, per_block=task == "weather").series
+    series = schedule_of(answers_of(task), task, per_block=task == "weather").series
     return series, np.split(series.trials, series.edges[1:-1])
 
 
@@ -178,6 +185,44 @@ def on_weather():
         )
 
 
+def on_known_truth():
+    """Simulated cohorts on the real schedules, by the papers' methods and by ours."""
+    rng = np.random.default_rng(0)
+    procedure = Procedure(schedule_of(answers_of("weather"), "weather", True), SETTINGS, 0)
+    for index, model in enumerate(weather.MODELS[:3]):
+        won, recovered = [], []
+        for _ in range(10):
+            true = model.draw(rng, len(procedure.schedule.series))
+            series = procedure.simulate(model, true, rng)
+            compared = procedure.compare(procedure.fit(weather.MODELS, series), series)
+            won.append([compared.details["bic_published"].argmin(), compared.best])
+            found = pd.DataFrame(compared.fits[index].parameters, columns=model.names)
+            recovered.append(found.corrwith(pd.DataFrame(true, columns=model.names)))
+        published, ours = (np.array(won) == index).sum(axis=0)
+        print(
+            f"Of 10 cohorts of typical {model.name} learners, the paper's fit identifies "
+            f"{published} and ours {ours}; r: {pd.DataFrame(recovered).mean().round(2).to_dict()}"
+        )
+
+    course, blind = answers_of("coins"), coins.MODELS[16]
+    procedure = Procedure(schedule_of(course, "coins", False), SETTINGS, 0)
+    own, fired = next(procedure.fit([blind], procedure.schedule.series)).parameters, []
+    for _ in range(200):
+        series = procedure.simulate(blind, own, rng)
+        played = course.assign(
+            choice=np.take(SIDES, series.choices), reward=series.outcomes.clip(0)
+        )
+        played = in_order(played, "coins")
+        rates, controlled = summaries.switching(played), summaries.switching_effects(played)
+        effects = rates["masked_1_cent"] - rates["masked_50_cents"], controlled["masked"]
+        fired.append([t_test(effect).p < 0.05 for effect in effects])
+    published, ours = np.mean(fired, axis=0)
+    print(
+        "With no learning from masked coins, switching after them differs at p < 0.05 in "
+        f"{published:.1%} of 200 cohorts as published, and {ours:.1%} controlled (target 5%)"
+    )
+
+
 def on_commands():
     for task in FILES:
         trials = trials_of(task)
@@ -218,7 +263,12 @@ def run_fit(task, folder):
 
 
 if __name__ == "__main__":
-    parts = {"coins": on_coins, "weather": on_weather, "commands": on_commands}
+    parts = {
+        "coins": on_coins,
+        "weather": on_weather,
+        "truth": on_known_truth,
+        "commands": on_commands,
+    }
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -139,7 +139,7 @@ def _models(recovery: Recovery) -> Section:
             f"Each model played the participants' schedules in {cohorts} simulated cohorts, "
             "and all models were fitted to each and compared. The true model's "
             f"mean exceedance probability was {own['exceedance'].mean():.2f}.",
-            f"These were identified in under {IDENTIFIED:.0%} of cohorts: model {', '.join(missed)}."
+            f"Identified in under {IDENTIFIED:.0%} of cohorts: model {', '.join(missed)}."
             if missed
             else f"Every model was identified in at least {IDENTIFIED:.0%} of cohorts.",
         ),
