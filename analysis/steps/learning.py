@@ -10,6 +10,7 @@ from heartlock.analysis.behaviour.result import Fit
 from heartlock.analysis.behaviour.settings import BehaviourSettings
 from heartlock.analysis.behaviour.tables import check_task, check_trials
 from heartlock.analysis.steps.events import Events
+from heartlock.analysis.tables import numbers
 
 MODELLED_TASKS = ("weather", "coins")
 
@@ -44,10 +45,14 @@ def fit_models(
 
 
 def regressors(fitted: Fit | None, participant: str) -> pd.DataFrame:
-    """What the model adds to a participant's trials, by ``run`` and ``trial_index``."""
+    """What the model adds to a participant's trials, by ``run`` and ``trial_index``.
+
+    Practice has no rows, which keeps it out of the EEG analyses too.
+    """
     if fitted is None:
         return pd.DataFrame()
-    own = fitted.trials[fitted.trials["participant"] == participant].reset_index(drop=True)
+    own = fitted.trials[fitted.trials["participant"] == participant]
+    own = own[numbers(own, "practice") != 1].reset_index(drop=True)
     table = own[["run", "trial_index", *REGRESSORS, "correct", "switch_next"]].copy()
     if fitted.task == "weather" and fitted.regressor_model:
         rates = fitted.parameters[fitted.parameters["model"] == fitted.regressor_model]

@@ -19,6 +19,7 @@ from heartlock.analysis.settings import AnalysisSettings
 from heartlock.commands import build
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.declaration import Column, Declaration, EventType, RunHeader
+from heartlock.online.dataset.files import read_tsv, write_tsv
 from heartlock.online.dataset.reading import find_runs
 from heartlock.online.dataset.signal import Signal
 from heartlock.online.dataset.writing import write_run
@@ -222,6 +223,14 @@ def test_a_resumed_own_task_with_no_ecg_or_montage_beside_people_with_no_eeg(tmp
     for said in ("12 of 12", "12.50", "50%", "in 2 runs", "ECG: none", "&lt;img src=x"):
         assert said in page
     assert "Rehearsal" not in page
+
+
+def test_trials_that_are_marked_as_practice_have_no_epochs(tmp_path):
+    simulate_cohort(tmp_path, "coins", 1, trials=20, sfreq=100, channels=4, jobs=1)
+    (path,) = tmp_path.glob("sub-01/eeg/*_events.tsv")
+    events = read_tsv(path)
+    write_tsv(path, events.assign(practice=np.where(events["trial_index"] < 5, "yes", "no")))
+    assert heartlock.read_cleaned(tmp_path, "01").outcomes["trial_index"].min() == 5
 
 
 def test_an_ecg_too_slow_for_its_beats_leaves_the_eeg_usable(tmp_path):
