@@ -28,7 +28,7 @@ class Capture:
     def __init__(self, folder: Path, profile: Profile, rehearsal: bool, needs_ecg: bool) -> None:
         self._folder, self._path = folder, folder / "capture.jsonl"
         self._log = Log(self._path)
-        finder = Finder()
+        finder = self._finder = Finder()
         self.sources = []
         for kind in kinds_of(profile):
             layout_of = partial(fit_to_record, profile, kind, rehearsal, needs_ecg=needs_ecg)
@@ -71,6 +71,7 @@ class Capture:
     def close(self) -> None:
         for source in self.sources:
             source.close()
+        self._finder.close()
         self._log.close()
 
 

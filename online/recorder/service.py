@@ -57,6 +57,7 @@ class Recorder:
         try:
             self._serve(token)
         finally:
+            self._finder.close()
             self._publisher.close()
 
     def _serve(self, token: str | None) -> None:

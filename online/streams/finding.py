@@ -39,7 +39,14 @@ class Finder:
         """The streams that answer now."""
         now = pylsl.local_clock()
         self._gone = {uid: until for uid, until in self._gone.items() if until > now}
-        return [found for found in self._resolver.results() if found.uid() not in self._gone]
+        answering = self._resolver.results() if self._resolver else []
+        return [found for found in answering if found.uid() not in self._gone]
+
+    def close(self) -> None:
+        """Stop looking. A search holds about five of LSL's ports, and an outlet that finds none
+        free takes one outside the range, where firewalls and searches without multicast miss it.
+        """
+        self._resolver = None
 
     def forget(self, uid: str) -> None:
         """Pass over a lost stream until the resolver, too, would have noticed."""

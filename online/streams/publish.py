@@ -28,6 +28,7 @@ class Publisher:
 
     def close(self) -> None:
         """Hang up on the monitors, and give all who listen a moment to do the same."""
+        self._finder.close()
         self._monitors.clear()
         until = pylsl.local_clock() + LEAVING_S
         # Only sending shows that a listener has gone.
