@@ -3,7 +3,8 @@
     python benchmarks/rigs.py [SEED] [RIGS]
 
 A third of the rigs are told of each chunk at once, a third poll on a timer, and a third poll with a
-chunk that lasts a whole or nearly whole number of polls. Half have a gap, a jump or a stall.
+chunk that lasts a whole or nearly whole number of polls. Half have a gap, a jump or a stall. The
+fit was developed on seeds below 100.
 """
 
 import sys
@@ -41,7 +42,7 @@ def draw(seed, number):
         chunk = int(rng.choice([4, 8, 10, 16, 20, 25, 32, 40, 50, 64, rng.integers(5, 101)]))
         polls = chunk / sfreq / poll_s
         whole = poll_s > 0.002 and abs(polls / max(1, round(polls)) - 1) < 0.01
-        if 0.008 <= chunk / sfreq <= 0.13 and (whole or kind != "whole polls"):
+        if 0.004 <= chunk / sfreq <= 0.13 and (whole or kind != "whole polls"):
             break
     if poll_s == 1 / 64 and rng.random() < 0.3:
         # Windows' timer may have a crystal of its own.
@@ -55,6 +56,10 @@ def draw(seed, number):
     poll_s += sleeps * waking_s / 2
     timer = polled(poll_s, rng.random(), waking_s, missed, number, sleeps)
 
+    # Some connectors push all that a poll finds as one chunk, and so its last block is less late.
+    joined = kind != "no timer" and chunk / sfreq < poll_s and rng.random() < 0.5
+    sooner_s = joined * (poll_s - chunk / sfreq) / 2
+
     def latency(ready):
         own, count = np.random.default_rng([seed, number, 1]), len(ready)
         scatter = {
@@ -62,10 +67,11 @@ def draw(seed, number):
             "normal": own.normal(0, 0.29, count),
             "exponential": own.exponential(0.29, count) - 0.29,
         }[shape]
-        return scale * scatter + (0 if kind == "no timer" else timer(ready))
+        return scale * scatter + (0 if kind == "no timer" else timer(ready) + sooner_s)
 
     stamping = {"sfreq": sfreq, "chunk": chunk, "jitter_s": 0, "latency": latency, "seed": number}
     stamping["ppm"] = rng.choice([-1, 1]) * np.exp(rng.uniform(np.log(1), np.log(100)))
+    stamping["joined"] = joined
     stamping["wander_ppm"] = rng.choice([0, 0.3, 1])
     if rng.random() < 0.5:
         times = rng.permutation([0.25, 0.5, 0.75]) * seconds + rng.uniform(-8, 8, 3)
@@ -73,7 +79,6 @@ def draw(seed, number):
         sizes = {"lost": lost_s, "jumps": rng.choice([-3, -0.2, 0.2, 50]), "stalls": rng.random()}
         for (fault, size), at in zip(sizes.items(), times, strict=True):
             stamping[fault] = [(at, size)] * (rng.random() < 0.7)
-    latency.about = f"{shape} {scale} waking {waking_s} missed {missed} sleeps {sleeps}"
     return Rig(kind, seconds, 0 if kind == "no timer" else poll_s, stamping)
 
 
@@ -113,7 +118,7 @@ def judge(rig):
 
 
 def judge_live(rig):
-    """The newest sample's error once in two seconds, and whether a false break was ever shown."""
+    """The newest samples' error, and whether a false break ever shows, from the tenth second on."""
     sent = stamped(min(rig.seconds, LIVE_S), **rig.stamping)
     live, done, wrong_s, false = LiveClock(sent.sfreq), 0, [], 0
     for pulls in np.array_split(sent.pulls, len(sent.stamps) // round(2 * sent.sfreq)):
@@ -128,7 +133,7 @@ def judge_live(rig):
     return 1000 * np.nanpercentile(wrong_s, 95), false > 0
 
 
-def main(seed=1, count=600):
+def main(seed=100, count=600):
     results, live = defaultdict(list), defaultdict(list)
     for number in range(count):
         rig = draw(seed, number)

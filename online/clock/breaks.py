@@ -37,10 +37,16 @@ def jitter_of(late: Floats) -> float:
 
 
 def smallest_loss_s(ticks: Ticks, sfreq: float) -> float:
-    """Samples are lost by the chunk, so a smaller rise of jittered stamps is one of latency."""
+    """Samples are lost by the block, so a smaller rise of jittered stamps is one of latency."""
     if len(ticks) < 2 or not ticks["ends_chunk"].all() or jitter_of(lateness(ticks, sfreq)) < 1e-5:
         return 0.0
-    return min(LONGEST_POLL_S, 0.75 * float(np.percentile(np.diff(ticks["index"]), 10)) / sfreq)
+    return min(LONGEST_POLL_S, 0.75 * block_s(ticks, sfreq))
+
+
+def block_s(ticks: Ticks, sfreq: float) -> float:
+    """The shortest chunk: a connector may join several blocks into most. The last may be cut."""
+    sizes = np.diff(ticks["index"])
+    return float(np.min(sizes[:-1], initial=sizes.max())) / sfreq
 
 
 def _sawtooth(late: Floats, jitter: float, spacing_s: float) -> tuple[float, int]:

@@ -17,8 +17,9 @@ from heartlock.online.clock.breaks import (
 from heartlock.online.clock.regression import regress
 from heartlock.online.clock.shifts import find_shifts
 from heartlock.online.clock.steps import NO_STEPS, Steps
-from heartlock.online.clock.teeth import advice, find_teeth
+from heartlock.online.clock.teeth import find_teeth
 from heartlock.online.clock.ticks import Ticks, informative
+from heartlock.online.clock.timers import advice
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ def fit_clock(
     jumps, knots = shifts.total, line.knots
     levels = line.levels - jumps
     true_rate = 1 / (1 / sfreq + line.drift[-1] / (knots[-1] - knots[0]))
-    lost = np.maximum(0, np.rint(np.diff(levels, prepend=np.inf) * true_rate)).astype(int)
+    lost = np.rint(np.diff(levels, prepend=np.inf) * true_rate).clip(0, 2**48).astype(int)
     of_teeth = np.concatenate([each.doubts for each in fitted], axis=1)
     # Nothing says at which of its latencies the connector was calibrated.
     of_latency = float(np.ptp((jumps - shifts.of_clock).clip(-LONGEST_POLL_S, LONGEST_POLL_S)))

@@ -7,8 +7,8 @@ from scipy.ndimage import uniform_filter1d
 
 from heartlock.arrays import Floats
 from heartlock.online.clock.breaks import jitter_of, lateness
-from heartlock.online.clock.teeth import LEAST_DOUBT_S
 from heartlock.online.clock.ticks import Ticks
+from heartlock.online.clock.timers import LEAST_DOUBT_S
 
 # A crystal's rate follows the temperature, so the fit bends this often.
 KNOT_S = 600.0

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from heartlock.arrays import Floats
-from heartlock.online.clock.breaks import LONGEST_POLL_S, MOST_DRIFT, SMALLEST_STEP_S
+from heartlock.online.clock.breaks import LONGEST_POLL_S, MOST_DRIFT, SMALLEST_STEP_S, block_s
 from heartlock.online.clock.steps import (
     LASTING_S,
     NO_STEPS,
@@ -23,17 +23,9 @@ from heartlock.online.clock.steps import (
     joined,
 )
 from heartlock.online.clock.ticks import Ticks
+from heartlock.online.clock.timers import LEAST_DOUBT_S, LONGEST_CYCLE, QUICK_S, timers_in_step
 
 HIGHEST_S = 1.1 * LONGEST_POLL_S
-# Teeth that take less than this average out.
-QUICK_S = 4 * LASTING_S
-# A longer cycle of chunks has teeth lower than twice this, and the fit's uncertainty allows for it.
-LONGEST_CYCLE = 10
-LEAST_DOUBT_S = 0.001
-# Programs ask for whole milliseconds, by the PC's own clock. Windows' tick may keep another.
-WINDOWS_TICKS_S = (1 / 64, 0.0156)
-TIMERS_S = np.array([*WINDOWS_TICKS_S, *np.arange(1, 21) / 1000])
-TIMER_DRIFTS = np.where(np.isin(TIMERS_S, WINDOWS_TICKS_S), 5e-5, 5e-7)
 # How far the temperature moves a crystal's rate between two wraps.
 WANDER = 2e-6
 
@@ -77,12 +69,11 @@ def find_teeth(ticks: Ticks, sfreq: float, earlier: Steps = NO_STEPS) -> Teeth:
         heights = np.array([chunk_s / max(1, round(chunk_s * (cycle - 1) / spread))] * int(slow))
         shown = True
     else:
-        polls = chunk_s * (1 + slope) / TIMERS_S
-        misfit = np.abs(polls / np.maximum(1, polls.round()) - 1)
+        heights, shown = timers_in_step(chunk_s * (1 + slope), slope_error)
         regular = np.mean(np.abs(np.diff(seconds) - chunk_s) < 1e-9) > 0.5
-        fits = regular & (misfit < TIMER_DRIFTS + 4 * slope_error) & (3 * noise < TIMERS_S)
-        heights, shown = TIMERS_S[fits], (slope_error < TIMER_DRIFTS[fits]).any()
-    height, turns = _wraps(steps, heights, chunk_s, slope < -MOST_DRIFT - 4 * slope_error)
+        heights = heights[regular & (heights > 3 * noise)]
+    least_lost_s, sinking = 0.75 * block_s(ticks, sfreq), slope < -MOST_DRIFT - 4 * slope_error
+    height, turns = _wraps(steps, heights, chunk_s, least_lost_s, sinking)
     if not height or abs(creep) - 3 * creep_error > height / max(QUICK_S, 8 * half * chunk_s):
         return Teeth(error, doubt, steps)
 
@@ -99,30 +90,10 @@ def find_teeth(ticks: Ticks, sfreq: float, earlier: Steps = NO_STEPS) -> Teeth:
         if np.ptp(line[: recalled + 1]) < 1.5 * height:
             line[:recalled] = line[recalled]
     off = np.rint((off - error - line) / height)
-    if height > 0.75 * chunk_s:
+    if height >= least_lost_s:
         # The last few may yet turn out to follow a loss.
         off[-half:] = np.minimum(off[-half:], 0)
     return Teeth(error + height * off * (np.abs(off) == 1), doubt, steps, height, True)
-
-
-def advice(height_s: float, chunk: int, sfreq: float) -> str | None:
-    """What to tell a lab whose stamps have teeth this high, in chunks of this many samples."""
-    if height_s <= 2 * LEAST_DOUBT_S:
-        return None
-    # The timers that may be at work, and the highest slow tooth that any gives each chunk size.
-    cycles = np.arange(1, LONGEST_CYCLE + 1)[:, None]
-    suspects = np.abs(TIMERS_S / height_s - cycles).min(axis=0) < 0.01
-    suspects |= np.abs(height_s / TIMERS_S - cycles).min(axis=0) < 0.01
-    heights = TIMERS_S[suspects] / cycles
-    sizes = np.arange(max(2, chunk // 2), 2 * chunk + 8)
-    teeth = np.multiply.outer(sizes / sfreq, 1 / heights)
-    slow = np.abs(teeth / np.maximum(1, teeth.round()) - 1) < MOST_DRIFT + heights / QUICK_S
-    highest = (slow * heights).max(axis=(1, 2), initial=2 * LEAST_DOUBT_S)
-    best = sizes[np.lexsort((np.abs(sizes - chunk - 0.1), highest))[0]]
-    return (
-        f"The connector's stamps keep step with a timer in chunks of {chunk} samples, so events "
-        f"can be {1000 * height_s:.0f} ms off. Set its chunk size to {best}, and calibrate again."
-    )
 
 
 def _cycle(late: Floats, seconds: Floats) -> tuple[int, float, float]:
@@ -149,7 +120,9 @@ def _slope(seconds: Floats, late: Floats, stairs: Stairs, noise: float) -> tuple
     return float(x @ y) / weight, noise / np.sqrt(weight)
 
 
-def _wraps(steps: Steps, heights: Floats, chunk_s: float, sinking: bool) -> tuple[float, Floats]:
+def _wraps(
+    steps: Steps, heights: Floats, chunk_s: float, least_lost_s: float, sinking: bool
+) -> tuple[float, Floats]:
     """The teeth's height or 0, and for each step 1 or -1 if it is a wrap, by its direction.
 
     ``heights`` are those that a timer would explain. Others need wraps enough to speak for them.
@@ -159,7 +132,7 @@ def _wraps(steps: Steps, heights: Floats, chunk_s: float, sinking: bool) -> tupl
     if small.any():
         height = chunk_s / max(1, round(chunk_s / np.median(np.abs(sizes[small]))))
         turns = np.sign(sizes) * (np.abs(np.abs(sizes) / height - 1) < 1 / 2)
-        if height == chunk_s:
+        if height >= least_lost_s:
             # A lost chunk is such a rise too. But it never wavers, and does not keep time.
             apart = np.diff(steps["time"], prepend=-np.inf, append=np.inf)
             due = np.maximum(apart[:-1], apart[1:]) > 0.95 * np.median(apart)

@@ -40,10 +40,12 @@ def stamped(
     stalls=(),
     latency=np.zeros_like,
     wander_ppm=0.0,
+    joined=False,
 ):
     """``lost`` and ``stalls`` hold (time, length), and ``jumps`` (time, size), all in seconds.
 
-    ``latency`` gives how late the connector reads a chunk that is ready at a time.
+    ``latency`` gives how late the connector reads a chunk that is ready at a time. Chunks that
+    it reads at one go may be ``joined`` into one.
     """
     rng = np.random.default_rng(seed)
     rate = sfreq * (1 + ppm * 1e-6)
@@ -59,6 +61,10 @@ def stamped(
     for at, length in stalls:
         read[(ready > START + at) & (read < START + at + length)] = START + at + length
     arrival = np.maximum.accumulate(read + rng.uniform(0.001, 0.006, len(last)))
+    if joined:
+        ends = np.flatnonzero(np.diff(read, append=np.inf) > 0.004)
+        end = ends[np.searchsorted(ends, np.arange(len(last)))]
+        read, arrival = read[end] - (end - np.arange(len(last))) * chunk / sfreq, arrival[end]
     for at, size in jumps:
         read[ready > START + at] += size
     back = np.arange(chunk - 1, -1, -1)

@@ -182,3 +182,21 @@ def test_the_samples_after_a_loss_that_is_too_recent_to_be_sure_of_are_unsure(ch
     clock = fitted(sent)
     assert clock.unsure_spans() == [(10_000, 10_000 + 50 * chunks_after)]
     assert np.isnan(clock.uncertainties(np.array([9990.0, 10_010.0]))).tolist() == [False, True]
+
+
+@given(
+    SEEDS, st.integers(1, 400), st.sampled_from([1, 7, 20]), st.sampled_from([0, 1e-3, 1 / 64, 1])
+)
+def test_no_stamps_however_odd_stop_the_live_clock(seed, chunks, chunk, rounding_s):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([0, 1e-4, 0.01, 1, 1e9], 3)
+    late = size[0] * rng.random(chunks) + np.cumsum(size[1] * rng.normal(size=chunks) ** 9 / 1e4)
+    late += size[2] * (np.arange(chunks) % rng.integers(1, 12))
+    ready = START + np.arange(chunks) * chunk / 1000
+    read = (ready + late) // rounding_s * rounding_s if rounding_s else ready + late
+    live = LiveClock(1000.0)
+    for n in range(chunks):
+        live.add(read[n] - np.arange(chunk)[::-1] / 1000, ready[n])
+        if n % 100 == 0 or n == chunks - 1:
+            clock = live.fit()
+            assert np.isfinite(clock.knot_times).all() and np.isfinite(clock.doubts).all()
