@@ -144,7 +144,7 @@ def faults(source):
         return nullcontext()
 
     def disk():
-        return patch("heartlock.online.recorder.disk.free_bytes", lambda _: 215 * 10**6)
+        return patch("heartlock.online.recorder.disk.free_bytes", lambda _: 232 * 10**6)
 
     return {
         "the stream stops": (losing(60), {"eeg"}),
