@@ -28,12 +28,16 @@ class Owner:
         with suppress(OSError):
             self._file.write_bytes(uuid.uuid4().bytes)
 
+    @property
+    def exists(self) -> bool:
+        return self._pid is not None
+
     def has_died(self) -> bool:
         with suppress(psutil.NoSuchProcess):
             # Windows has no zombies, and would list every process to say so.
             if self._process and self._process.is_running():
                 return bool(psutil.POSIX and self._process.status() == psutil.STATUS_ZOMBIE)
-        return self._pid is not None
+        return self.exists
 
     def is_replaced(self) -> bool:
         """Whether a monitor has opened since this was first asked."""

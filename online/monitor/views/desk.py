@@ -38,6 +38,9 @@ class Desk(QWidget):
     def __init__(self, state: State, request: Callable[[Request], None]) -> None:
         super().__init__()
         self.state, self.request = state, request
+        self.shares_keyboard = False
+        """Whether the task hears what is typed here."""
+        self._holding = False
         self.pause = QPushButton("Pause")
         self.note = QLineEdit()
         self.hint = QLabel(HINT)
@@ -53,6 +56,7 @@ class Desk(QWidget):
         self.pause.setFixedSize(116, 62)
         self.pause.clicked.connect(self._toggle_pause)
         self.note.setPlaceholderText("Type a note and press Enter")
+        self.note.textChanged.connect(self._hold_while_typing)
         self.note.returnPressed.connect(self._send_note)
         self.log.setPlaceholderText("Alarms and notes are listed here.")
         self.log.setReadOnly(True)
@@ -87,8 +91,20 @@ class Desk(QWidget):
         self._alarms = alarms | self._alarms
 
     def _toggle_pause(self) -> None:
-        paused = self.state.status is not None and self.state.status.paused
-        self.request(Request(action="continue" if paused else "pause"))
+        self._holding = False
+        self.request(Request(action="continue" if self._paused() else "pause"))
+
+    def _paused(self) -> bool:
+        return self.state.status is not None and self.state.status.paused
+
+    def _hold_while_typing(self, text: str) -> None:
+        """An arrow key that corrects a note would count as the participant's answer."""
+        if self._holding and not text:
+            self._holding = False
+            self.request(Request(action="continue"))
+        elif text and self.shares_keyboard and not (self._holding or self._paused()):
+            self._holding = True
+            self.request(Request(action="pause"))
 
     def _send_note(self) -> None:
         text = " ".join(self.note.text().split())

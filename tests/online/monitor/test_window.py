@@ -131,6 +131,27 @@ def test_a_note_stays_text_and_is_cleared_only_once_it_is_saved(watch):
     assert window.desk.hint.text().startswith("NOT saved")
 
 
+@pytest.mark.parametrize(
+    ("shares", "paused", "actions"),
+    [
+        (True, False, ["pause", "note", "continue"]),
+        (True, True, ["note"]),
+        (False, False, ["note"]),
+    ],
+)
+def test_a_task_that_would_hear_a_note_is_held_while_it_is_typed(watch, shares, paused, actions):
+    recorder = ScriptedRecorder()
+    recorder.status["paused"] = paused
+    window = watch(recorder)
+    window.desk.shares_keyboard = shares
+    QTest.keyClicks(window.desk.note, "Cough")
+    window.wait(0.5)
+    QTest.keyClick(window.desk.note, Qt.Key.Key_Return)
+    window.wait(0.5)
+    asked = [request.action for request in recorder.requests]
+    assert [action for action in asked if action in ("pause", "note", "continue")] == actions
+
+
 @pytest.mark.parametrize(("rehearsal", "calibrated"), [(True, True), (False, False)])
 def test_a_rehearsal_and_an_uncalibrated_rig_say_so(watch, rehearsal, calibrated):
     recorder = ScriptedRecorder(run_report(rehearsal=rehearsal))
