@@ -164,6 +164,8 @@ def fit_clock(
         positions.append(at + lost_so_far)
         at = np.append(np.arange(start, stop - 1, sfreq), stop - 1)
         doubt = np.interp(at, *of_teeth) + line.uncertainties_s[n] + of_latency
+        # A jump is measured from stamp to stamp, and may have had a wrap in it.
+        doubt += longest.tooth_s / 2 * bool(shifts.of_clock[n])
         doubts.append([at + lost_so_far, doubt])
 
         # A chunk or so after the start belongs to its first tick; more was set aside as late.

@@ -57,7 +57,7 @@ def regress(pieces: list[Ticks], spans: list[tuple[int, int]], sfreq: float) -> 
 
     for piece, late, level in zip(pieces, lates, levels, strict=True):
         late[:] -= level + np.interp(piece["index"], knots, drift)
-    variance = max(variance, sum(left @ left for left in lates) / sum(map(len, lates)))
+    variance = max(variance, sum(float(left @ left) for left in lates) / sum(map(len, lates)))
     uncertainties = []
     for span, mean, left in zip(spans, x_means, lates, strict=True):
         ends = ramps(np.array(span)) - mean

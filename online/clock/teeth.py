@@ -78,8 +78,8 @@ def find_teeth(ticks: Ticks, sfreq: float, earlier: Steps = NO_STEPS) -> Teeth:
         return Teeth(error, doubt, steps)
 
     error, doubt = _sawtooth(times, steps, turns, height, slope)
-    if not (shown or turns.any()):
-        return Teeth(error, doubt, steps, height)
+    if not (turns.any() or (shown and height > 6 * noise)):
+        return Teeth(error, doubt, steps, height, shown)
     # Around a wrap, ticks fall on either side of it by chance.
     off[kept] = late
     level = stairs.level[np.maximum(0, np.searchsorted(kept, np.arange(len(off)), "right") - 1)]
