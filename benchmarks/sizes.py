@@ -6,7 +6,9 @@ Kinds: vhdr bdf edf xdf table recover. Sizes: small usual long wide events runs.
 The largest needs 15 GB in the temporary folder.
 """
 
+import os
 import struct
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -15,7 +17,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from importing import measure
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -168,6 +169,16 @@ def write_journals(folder, size):
 WRITERS = {"vhdr": write_vhdr, "bdf": write_edf, "edf": write_edf, "xdf": write_xdf}
 KINDS = {kind: partial(write_recordings, f".{kind}", write) for kind, write in WRITERS.items()}
 KINDS |= {"table": write_table, "recover": write_journals}
+
+
+def measure(*arguments: object) -> tuple[float, float]:
+    """CPU seconds and peak gigabytes of one Python process."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"Failed: {arguments}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def main(chosen):

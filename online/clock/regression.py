@@ -65,6 +65,7 @@ def regress(pieces: list[Ticks], spans: list[tuple[int, int]], sfreq: float) -> 
         # What the fit does not follow, such as low teeth, does not average out as jitter does.
         width = max(1, round(len(left) * min(1, KNOT_S * sfreq / (span[1] - span[0])) / 8))
         astray = np.abs(uniform_filter1d(left, width)).max() - 3 * np.sqrt(variance / width)
-        unseen = min(LEAST_DOUBT_S, np.sqrt(variance))
+        # Jitter can hide the teeth of a millisecond timer. Stamps from hardware have neither.
+        unseen = min(LEAST_DOUBT_S, 100 * np.sqrt(variance))
         uncertainties.append(float(STANDARD_ERRORS * standard + 2 * max(0, astray) + unseen))
     return Line(levels, uncertainties, knots, drift)

@@ -66,7 +66,7 @@ def test_an_amplifier_that_shows_its_own_drift_gets_no_advice_and_a_small_uncert
     sent = stamped(120, ppm=8, chunk=20, jitter_s=0.001)
     clock = fitted(sent)
     assert clock.advice is None
-    assert assert_honest(clock, sent, 120).max() < 0.0005
+    assert assert_honest(clock, sent, 120).max() < 0.0012
 
 
 @pytest.mark.parametrize("ppm", [-60, 60])
