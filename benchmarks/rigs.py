@@ -4,7 +4,7 @@
 
 A third of the rigs are told of each chunk at once, a third poll on a timer, and a third poll with a
 chunk that lasts a whole or nearly whole number of polls. Half have a gap, a jump or a stall. The
-fit was developed on seeds below 102.
+fit was developed on seeds below 103.
 """
 
 import sys
@@ -133,7 +133,7 @@ def judge_live(rig):
     return 1000 * np.nanpercentile(wrong_s, 95), false > 0
 
 
-def main(seed=102, count=600):
+def main(seed=103, count=600):
     results, live = defaultdict(list), defaultdict(list)
     for number in range(count):
         rig = draw(seed, number)

@@ -73,8 +73,13 @@ def find_teeth(ticks: Ticks, sfreq: float, earlier: Steps = NO_STEPS) -> Teeth:
         regular = np.mean(np.abs(np.diff(seconds) - chunk_s) < 1e-9) > 0.5
         heights = heights[regular & (heights > 3 * noise)]
     least_lost_s, sinking = 0.75 * block_s(ticks, sfreq), slope < -MOST_DRIFT - 4 * slope_error
-    height, turns = _wraps(steps, heights, chunk_s, least_lost_s, sinking)
-    if not height or abs(creep) - 3 * creep_error > height / max(QUICK_S, 8 * half * chunk_s):
+    steepest = abs(slope) + MOST_DRIFT
+    height, turns = _wraps(steps, heights, chunk_s, least_lost_s, sinking, steepest)
+    if not height:
+        # A fall is no loss, so it may be a wrap that there is too little to prove.
+        sizes = steps["size_s"]
+        return Teeth(error, doubt - sizes[sizes > -HIGHEST_S].min(initial=0) / 2, steps)
+    if abs(creep) - 3 * creep_error > height / max(QUICK_S, 8 * half * chunk_s):
         return Teeth(error, doubt, steps)
 
     error, doubt = _sawtooth(times, steps, turns, height, slope)
@@ -121,7 +126,12 @@ def _slope(seconds: Floats, late: Floats, stairs: Stairs, noise: float) -> tuple
 
 
 def _wraps(
-    steps: Steps, heights: Floats, chunk_s: float, least_lost_s: float, sinking: bool
+    steps: Steps,
+    heights: Floats,
+    chunk_s: float,
+    least_lost_s: float,
+    sinking: bool,
+    steepest: float,
 ) -> tuple[float, Floats]:
     """The teeth's height or 0, and for each step 1 or -1 if it is a wrap, by its direction.
 
@@ -135,8 +145,11 @@ def _wraps(
         if height >= least_lost_s:
             # A lost chunk is such a rise too. But it never wavers, and does not keep time.
             apart = np.diff(steps["time"], prepend=-np.inf, append=np.inf)
-            due = np.maximum(apart[:-1], apart[1:]) > 0.95 * np.median(apart)
+            due = np.maximum(apart[:-1], apart[1:]) > height / steepest
             turns *= (sizes < 0) | steps["wavers"] | (sinking & due)
+            wraps = np.flatnonzero(turns)
+            soon = np.diff(steps["time"][wraps]) < height / steepest / 2
+            turns[wraps[:-1][soon & (turns[wraps[:-1]] + turns[wraps[1:]] == 2)]] = 0
         count, explained = np.abs(turns).sum(), np.abs(heights / height - 1) < 0.1
         repeated = abs(turns.sum()) >= 2 or (count >= 6 and height > SMALLEST_STEP_S)
         if count and (explained.any() or (repeated and count > small.sum() / 2)):
@@ -161,6 +174,7 @@ def _sawtooth(
     # A wrap may hide in a break.
     blind = paused > lengths / 100
     slopes = height / lengths[1:-1][(turn[1:] == turn[:-1]) & ~blind[1:-1]]
+    slopes = slopes[slopes < 2 * most]
     if len(slopes):
         slope = float(np.median(slopes))
         blind |= (paused > 0) & (lengths * slope > 1.5 * height)

@@ -94,3 +94,9 @@ def test_the_live_clock_remembers_wraps_that_have_left_its_minute(ppm):
             assert len(clock.segments) == 1
             if (since := count / 512) > 330:
                 assert worst_error(clock, sent, since - 1, since - 0.2) / 512 < 0.001
+
+
+@pytest.mark.parametrize("seconds", [8, 12, 25])
+def test_the_first_wraps_of_a_chunk_a_little_longer_than_one_poll_are_no_loss(seconds):
+    sent = stamped(seconds, 0, 512, 10, 8, 0.0002, latency=polled(0.0156, 0.5))
+    assert len(fitted(sent).segments) == 1
