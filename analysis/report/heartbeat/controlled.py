@@ -118,7 +118,7 @@ def conclusion(
         else ", and the outcomes' phases do not vary enough to test theirs",
         "timing": " and on how soon the beat follows the outcome; that this is cardiac phase is "
         "neither shown nor ruled out",
-        "phase": " and on the outcome's cardiac phase, if any fading after the outcome is smooth",
+        "phase": " and on the outcome's cardiac phase, if any fading after the outcome is steady",
     }
     cardiac = any(name in on_ecg and on_ecg[name].p < ALPHA / len(found) for name in found)
     caution = "; the ECG shows an effect too, so the heart's own field may contribute" * cardiac
