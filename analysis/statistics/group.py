@@ -116,11 +116,6 @@ def pearson(x: ArrayLike, y: ArrayLike) -> Correlation:
     )
 
 
-def spearman(x: ArrayLike, y: ArrayLike) -> Correlation:
-    """Spearman's rank correlation."""
-    return pearson(*(stats.rankdata(values) for values in _complete(x, y)))
-
-
 def bend_correlation(x: ArrayLike, y: ArrayLike, bend: float = 0.2) -> Correlation:
     """Wilcox's (1994) percentage-bend correlation, which outliers move little."""
     x, y = _complete(x, y)

@@ -30,7 +30,6 @@ def test_too_few_or_equal_values_give_no_statistic(values):
     for result in (
         group.t_test(values),
         group.pearson(values, values),
-        group.spearman(values, values),
         group.bend_correlation(values, values),
     ):
         assert not result.tested
