@@ -1,6 +1,6 @@
 """A null and a true cohort, from simulated raw BIDS through ICA and beat detection to the tests.
 
-    python benchmarks/worlds_raw.py [--participants 12] [--trials 180] [--out DIR]
+    python benchmarks/worlds_raw.py [--participants 32] [--trials 180] [--out DIR]
 
 Both have every confound: the outcome's response grows with surprise and is 20% smaller at
 systole, and the heart slows after surprise. Only the true one has effects locked to the beat.
@@ -27,7 +27,7 @@ def heartlock(*arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for option, default in [("participants", 12), ("trials", 180), ("channels", 20), ("jobs", 2)]:
+    for option, default in [("participants", 32), ("trials", 180), ("channels", 20), ("jobs", 2)]:
         parser.add_argument(f"--{option}", type=int, default=default)
     parser.add_argument("--out", type=Path)
     options = vars(parser.parse_args())
