@@ -3,7 +3,7 @@ the usual length, and ten times the participants.
 
     python benchmarks/scaling.py [SIZE ...]
 
-Each runs in a process of its own, on one thread. The largest needs 14 GB of disk and 12 of memory.
+Each runs in a process of its own, on one thread. The largest needs 14 GB of disk and 15 of memory.
 """
 
 import sys

@@ -50,6 +50,5 @@ def command(
     if recorder and ending.trials:
         from heartlock.library import quality_report
 
-        typer.echo("Writing the quality report.")
         root = study.bids(plan.is_rehearsal(study))
         typer.echo(f"Quality report: {quality_report(root, plan.participant, name)}")
