@@ -63,8 +63,7 @@ def confounds(recording: Recording, surprise: Floats, slow: Floats) -> list[Trai
         trials["correct"],
         (size - size.mean()) ** 2,
         trials["rr"],
-        # An outcome lies between samples, which shifts its response against the kernels.
-        trials["onset"] * recording.sfreq - onsets,
+        _offsets(recording, trials["onset"]),
         *cycle(trials),
         *(cycle(trials) * surprise),
     ]
@@ -86,13 +85,19 @@ def every_beat(recording: Recording, *more: Floats) -> Train:
     """The response to a beat, which follows the heart rate and the intervals on both sides."""
     rr, local = intervals(recording.beats)
     change = np.nan_to_num(rr - local)
-    covariates = columns(local, change, change**2, np.roll(change, -1), *more)
+    offsets = _offsets(recording, recording.beats)
+    covariates = columns(local, change, change**2, np.roll(change, -1), offsets, *more)
     return Train(recording.samples(recording.beats), covariates, recording.lags(BEAT_S))
 
 
 def first_beat(recording: Recording, covariates: Floats, span_s: tuple[float, float]) -> Train:
     """The response to the first beat after each outcome, over and above that to every beat."""
     return Train(recording.samples(recording.beat_after()), covariates, recording.lags(span_s))
+
+
+def _offsets(recording: Recording, times: Floats | pd.Series) -> Floats:
+    """Events lie between samples, which shifts their responses against the kernels."""
+    return np.asarray(times * recording.sfreq - recording.samples(times))
 
 
 def columns(*covariates: Floats | pd.Series) -> Floats:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from heartlock.analysis.eeg.heartbeat import design
 from heartlock.analysis.eeg.heartbeat.checking import checked_recording
@@ -7,12 +8,14 @@ from heartlock.analysis.eeg.heartbeat.regression import Regression, predict
 from heartlock.simulation.worlds import World, simulate_participant
 
 
-def test_the_confounds_explain_a_steep_response_to_outcomes_that_lie_between_samples():
+@pytest.mark.parametrize(("event", "delay_s"), [("outcome", 0.5), ("beat", 0.2)])
+def test_the_confounds_explain_a_steep_response_to_events_between_samples(event, delay_s):
     given = simulate_participant(World(), 0, blocks=2).as_mne()
     recording = design.prepare(checked_recording(given, 0.3), COLUMNS)
     times = np.arange(len(recording.good)) / recording.sfreq
-    lags = times - recording.trials["onset"].to_numpy()[:, None]
-    steep = 100 * np.exp(-0.5 * ((lags - 0.5) / 0.1) ** 2).sum(axis=0)[:, None]
+    onsets = recording.beats if event == "beat" else recording.trials["onset"].to_numpy()
+    lags = times - onsets[:, None]
+    steep = 100 * np.exp(-0.5 * ((lags - delay_s) / 0.1) ** 2).sum(axis=0)[:, None]
     slow, surprise = design.split_surprise(recording.trials)
     trains = design.confounds(recording, surprise, slow)
 
