@@ -44,14 +44,18 @@ def test_the_table_has_each_test_by_each_method(three):
 
 
 def test_only_the_published_method_fires_when_phase_scales_the_outcomes_own_response():
+    p = effects(cohort(replace(WORLDS["step gain"], step_gain=0.5), 16))["p"]
+    assert (p["published"] < 0.001).all()
+    assert (holm(p["controlled"]) > 0.05).all()
+
+
+def test_that_confound_does_not_move_the_estimates_of_a_real_component():
     plain, scaled = (
-        effects(cohort(replace(WORLDS["step gain"], step_gain=gain), 10)) for gain in (0, 0.5)
+        effects(cohort(replace(WORLDS["surprise"], step_gain=gain), 8)) for gain in (0, 0.5)
     )
-    assert (scaled.loc["published", "p"] < 0.001).all()
-    assert (holm(scaled.loc["controlled", "p"]) > 0.05).all()
-    # The two cohorts share their noise, so whatever differs would be the confound's doing.
-    moved = (scaled - plain).loc["controlled", "estimate"]
-    assert moved.abs().max() < 0.05
+    # The two cohorts share their noise and their component, so only the confound differs.
+    moved = (scaled - plain)["estimate"].abs()
+    assert moved["controlled"].max() < 0.05
 
 
 def test_real_effects_are_found_at_an_odd_rate_with_any_channel_names():
