@@ -27,6 +27,7 @@ from heartlock.analysis.steps.group_page import write_group_page
 from heartlock.analysis.steps.learning import MODELLED_TASKS, fit_models, regressors
 from heartlock.errors import HeartlockError
 from heartlock.online.dataset.files import write_json
+from heartlock.progress import working
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class _Cohort:
     ) -> None:
         self.name, self.task, self._title = visits[0].cohort, visits[0].task, visits[0].title
         self._plan, self._cache, self._workers, self._out = plan, cache, workers, out
-        self.members = [Member(visit, plan, cache, out, workers.failures) for visit in visits]
+        with working(f"{self._title}: looking for changes"):
+            self.members = [Member(visit, plan, cache, out, workers.failures) for visit in visits]
         self.page = out / f"{self.name}_report.html"
         self._fit: Job[Fit | None] | None = None
         self._parts: list[str] = []
@@ -108,7 +110,13 @@ class _Cohort:
         pages = [member.page_jobs(self.page) for member in members]
         run(f"{self._title}: tests and figures", [*([part] for part in reversed(parts)), *pages])
         self._parts += [job.name for jobs in pages for job in jobs]
-        page = self._job(
+        with working(f"{self._title}: gathering the results"):
+            page = self._page_job(included, parts)
+        run(f"{self._title}: group report", [[page]])
+
+    def _page_job(self, included: Sequence[Member], parts: Sequence[Job[Any]]) -> Job[None]:
+        plan, members = self._plan, self.members
+        return self._job(
             "report",
             write_group_page,
             [member.events for member in included],
@@ -128,7 +136,6 @@ class _Cohort:
             self.page,
             outputs=page_files(self.page),
         )
-        run(f"{self._title}: group report", [[page]])
 
     def exclusions(self) -> pd.DataFrame:
         rows = [(m.visit.participant, *found) for m in self.members for found in m.exclusions()]
@@ -157,7 +164,7 @@ def analyse(visits: Sequence[Visit], plan: Plan, out: Path) -> Analysis:
     if len(visits) == 1:
         # Other processes would take longer to start than one participant's figures take to draw.
         plan = replace(plan, analysis=AnalysisSettings(jobs=1))
-    with _working(plan, out) as (cache, workers):
+    with _workplace(plan, out) as (cache, workers):
         names = dict.fromkeys(visit.cohort for visit in visits)
         cohorts = [
             _Cohort([v for v in visits if v.cohort == name], plan, cache, workers, out)
@@ -190,7 +197,7 @@ def analyse(visits: Sequence[Visit], plan: Plan, out: Path) -> Analysis:
 
 def read_cleaned(visit: Visit, visits: Sequence[Visit], plan: Plan, out: Path) -> Cleaned:
     """One of ``visits``, cleaned. Only the steps that it needs, and that are stale, are run."""
-    with _working(plan, out) as (cache, workers):
+    with _workplace(plan, out) as (cache, workers):
         cohort = _Cohort([v for v in visits if v.cohort == visit.cohort], plan, cache, workers, out)
         (member,) = (member for member in cohort.members if member.visit == visit)
         cohort.prepare([member])
@@ -211,7 +218,7 @@ def check_choices(visits: Sequence[Visit]) -> None:
 
 
 @contextmanager
-def _working(plan: Plan, out: Path) -> Iterator[tuple[Cache, Workers]]:
+def _workplace(plan: Plan, out: Path) -> Iterator[tuple[Cache, Workers]]:
     with ExitStack() as stack:
         try:
             (out / ".cache").mkdir(parents=True, exist_ok=True)
